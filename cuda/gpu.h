@@ -1,0 +1,48 @@
+// A GPU and its memory, for C callers.
+//
+// GF2FLOW_CUDA is 0 in a build without CUDA. There `gpu_count` finds nothing, and callers of
+// kernels test `GF2FLOW_CUDA && gpu`, so that the compiler drops the call.
+#pragma once
+
+#include "base/error.h"
+#include "base/matrix.h"
+
+BEGIN_C
+
+struct gpu;
+
+struct gpu_description {
+    char name[128];
+    char uuid[48];
+    int capability; // 90 for sm_90
+    uint64_t memory_bytes;
+};
+
+// "none", or the toolkit's version, such as "13.0".
+const char *gpu_toolkit(void);
+
+// The number of visible GPUs. With none, `why` says what is missing.
+int gpu_count(struct error *why);
+
+MUST_CHECK bool gpu_open(struct gpu **gpu, int index, struct error *error);
+void gpu_close(struct gpu *gpu);
+const struct gpu_description *gpu_describe(const struct gpu *gpu);
+
+// Makes the GPU current for the calling thread. Threads may take turns with one GPU.
+MUST_CHECK bool gpu_enter(struct gpu *gpu, struct error *error);
+
+// Kernels, uploads and releases are queued in order; this waits for them and reports any failure.
+MUST_CHECK bool gpu_finish(struct gpu *gpu, struct error *error);
+
+MUST_CHECK bool gpu_available_bytes(struct gpu *gpu, uint64_t *bytes, struct error *error);
+MUST_CHECK void *gpu_allocate(struct gpu *gpu, size_t bytes, struct error *error);
+// A failure here is reported by the next `gpu_finish`. NULL is allowed.
+void gpu_free(struct gpu *gpu, void *memory);
+
+// Copies between matrices of one shape. The host side may be reused as soon as the call returns.
+MUST_CHECK bool gpu_upload(struct gpu *gpu, struct matrix device, struct matrix host,
+                           struct error *error);
+MUST_CHECK bool gpu_download(struct gpu *gpu, struct matrix host, struct matrix device,
+                             struct error *error);
+
+END_C

@@ -1,0 +1,68 @@
+// What lets one header serve C, and CUDA on both host and device.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define HOST_DEVICE static __host__ __device__ __forceinline__
+#else
+#define HOST_DEVICE static inline __attribute__((always_inline))
+#endif
+
+#ifdef __cplusplus
+#define BEGIN_C extern "C" {
+#define END_C }
+#else
+#define BEGIN_C
+#define END_C
+#endif
+
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef unsigned __int128 u128;
+
+HOST_DEVICE uint64_t min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+HOST_DEVICE uint64_t max_u64(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+HOST_DEVICE uint64_t divide_up(uint64_t a, uint64_t b) {
+    return a / b + (a % b != 0);
+}
+
+HOST_DEVICE uint64_t round_up(uint64_t a, uint64_t multiple) {
+    return divide_up(a, multiple) * multiple;
+}
+
+HOST_DEVICE unsigned count_ones(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return (unsigned)__popcll(word);
+#else
+    return (unsigned)__builtin_popcountll(word);
+#endif
+}
+
+// The position of the lowest set bit. `word` is not 0.
+HOST_DEVICE unsigned lowest_one(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return (unsigned)__ffsll((long long)word) - 1;
+#else
+    return (unsigned)__builtin_ctzll(word);
+#endif
+}
+
+// The position of the highest set bit, which is floor(log2(word)). `word` is not 0.
+HOST_DEVICE unsigned highest_one(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return 63 - (unsigned)__clzll((long long)word);
+#else
+    return 63 - (unsigned)__builtin_clzll(word);
+#endif
+}

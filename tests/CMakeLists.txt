@@ -1,0 +1,24 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+set(GF2FLOW_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
+    "Other people's test data; tests that need it are skipped without it")
+
+# Every C file that is not a test or a benchmark supports them.
+file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS *.c)
+list(FILTER support_sources EXCLUDE REGEX "/(test|bench|fuzz)_[^/]*\\.c$")
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+                                               TEST_VECTORS="${GF2FLOW_VECTORS}")
+target_link_libraries(test_support PUBLIC gf2flow_math PkgConfig::CMOCKA)
+
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS test_*.c bench_*.c)
+foreach(source IN LISTS programs)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support gf2flow_gpu)
+  if(name MATCHES "^test_")
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+  endif()
+endforeach()
