@@ -19,6 +19,15 @@
 #define END_C
 #endif
 
+// Before a loop of at most 64 rounds whose count is known once inlined.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 64")
+#endif
+
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -1,0 +1,96 @@
+#include "dft/reference.h"
+#include "field/field.h"
+#include "field/tower.h"
+#include "support/test.h"
+
+// The product straight from X^2 = Y X + 1.
+static u128 mul_by_definition(u128 a, u128 b, unsigned field) {
+    if (field == 1 || !a || !b)
+        return a & b;
+    unsigned half = field / 2;
+    u128 low = ((u128)1 << half) - 1, y = (u128)1 << half / 2;
+    u128 top = mul_by_definition(a >> half, b >> half, half);
+    u128 cross = mul_by_definition(a & low, b >> half, half) ^
+                 mul_by_definition(a >> half, b & low, half) ^ mul_by_definition(top, y, half);
+    return cross << half | (mul_by_definition(a & low, b & low, half) ^ top);
+}
+
+TEST(products_squares_and_inverses_follow_the_definition) {
+    uint64_t seed = 1;
+    for (unsigned a_field = 1; a_field <= FIELD_MAX_BITS; a_field *= 2)
+        for (unsigned b_field = 1; b_field <= FIELD_MAX_BITS; b_field *= 2)
+            for (int trial = 0; trial < 8; trial++) {
+                u128 a = random_element(&seed, a_field), b = random_element(&seed, b_field);
+                assert_true(field_mul(a, b) == mul_by_definition(a, b, FIELD_MAX_BITS));
+                assert_true(field_square(a) == field_mul(a, a));
+                assert_true(field_mul(a, field_inverse(a)) == (a != 0));
+            }
+}
+
+TEST(lanes_are_independent_elements) {
+    uint64_t seed = 2;
+    for (unsigned field = 8; field <= 64; field *= 2) {
+        uint64_t a = splitmix_next(&seed), b = splitmix_next(&seed);
+        uint64_t product = tower_lanes_mul(a, b, field);
+        for (size_t lane = 0; lane < 64 / field; lane++)
+            assert_true(field_load(&product, lane, field) ==
+                        field_mul(field_load(&a, lane, field), field_load(&b, lane, field)));
+    }
+}
+
+TEST(the_cantor_basis_follows_its_definition) {
+    assert_true(cantor_basis(0) == 1);
+    for (unsigned i = 1; i < FIELD_MAX_BITS; i++) {
+        u128 v = cantor_basis(i);
+        assert_true((mul_by_definition(v, v, FIELD_MAX_BITS) ^ v) == cantor_basis(i - 1));
+        assert_true(v % 2 == 0);
+        assert_int_equal(field_of(v), field_of((u128)1 << i));
+    }
+}
+
+TEST(subspace_polynomials_shift_the_index_of_a_point) {
+    uint64_t seed = 3;
+    for (unsigned level = 0; level < FIELD_MAX_BITS; level++) {
+        u128 index = random_element(&seed, FIELD_MAX_BITS), point = cantor_point(index);
+        assert_true(cantor_index(point) == index);
+        assert_true(cantor_subspace_polynomial(level, point) == cantor_point(index >> level));
+    }
+}
+
+static u128 from_hex(const char *digits) {
+    u128 value = 0;
+    for (; *digits; digits++)
+        value = value << 4 | (unsigned)(*digits <= '9' ? *digits - '0' : *digits - 'a' + 10);
+    return value;
+}
+
+TEST(plonky3_agrees) {
+    FILE *file = fopen(vector_path("plonky3/tower-basis.txt"), "r");
+    assert_non_null(file);
+    char line[256], a[33], b[33], c[33];
+    int products = 0, inverses = 0, vectors = 0;
+    while (fgets(line, sizeof line, file))
+        if (sscanf(line, "mul %32s %32s %32s", a, b, c) == 3) {
+            assert_true(field_mul(from_hex(a), from_hex(b)) == from_hex(c));
+            products++;
+        } else if (sscanf(line, "inv %32s %32s", a, b) == 2) {
+            assert_true(field_inverse(from_hex(a)) == from_hex(b));
+            inverses++;
+        } else if (sscanf(line, "cantor %32s %32s", a, b) == 2) {
+            assert_true(cantor_basis((unsigned)strtoul(a, NULL, 10)) == from_hex(b));
+            vectors++;
+        }
+    fclose(file);
+    assert_true(products > 0 && inverses > 0 && vectors == FIELD_MAX_BITS);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(products_squares_and_inverses_follow_the_definition),
+        cmocka_unit_test(lanes_are_independent_elements),
+        cmocka_unit_test(the_cantor_basis_follows_its_definition),
+        cmocka_unit_test(subspace_polynomials_shift_the_index_of_a_point),
+        cmocka_unit_test(plonky3_agrees),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
