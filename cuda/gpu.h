@@ -15,6 +15,8 @@ struct gpu_description {
     char name[128];
     char uuid[48];
     int capability; // 90 for sm_90
+    int multiprocessors;
+    size_t shared_bytes; // the most shared memory that one block may have
     uint64_t memory_bytes;
 };
 
@@ -24,8 +26,9 @@ const char *gpu_toolkit(void);
 // The number of visible GPUs. With none, `why` says what is missing.
 int gpu_count(struct error *why);
 
+// The GPU becomes current for the calling thread.
 MUST_CHECK bool gpu_open(struct gpu **gpu, int index, struct error *error);
-void gpu_close(struct gpu *gpu);
+void gpu_close(struct gpu *gpu); // NULL is allowed
 const struct gpu_description *gpu_describe(const struct gpu *gpu);
 
 // Makes the GPU current for the calling thread. Threads may take turns with one GPU.
@@ -35,6 +38,7 @@ MUST_CHECK bool gpu_enter(struct gpu *gpu, struct error *error);
 MUST_CHECK bool gpu_finish(struct gpu *gpu, struct error *error);
 
 MUST_CHECK bool gpu_available_bytes(struct gpu *gpu, uint64_t *bytes, struct error *error);
+// Not zeroed, and aligned to 256 bytes. Never NULL on success, even for no bytes.
 MUST_CHECK void *gpu_allocate(struct gpu *gpu, size_t bytes, struct error *error);
 // A failure here is reported by the next `gpu_finish`. NULL is allowed.
 void gpu_free(struct gpu *gpu, void *memory);
@@ -44,5 +48,15 @@ MUST_CHECK bool gpu_upload(struct gpu *gpu, struct matrix device, struct matrix 
                            struct error *error);
 MUST_CHECK bool gpu_download(struct gpu *gpu, struct matrix host, struct matrix device,
                              struct error *error);
+// Both sides are on the device and do not overlap.
+MUST_CHECK bool gpu_copy(struct gpu *gpu, struct matrix to, struct matrix from,
+                         struct error *error);
+MUST_CHECK bool gpu_zero(struct gpu *gpu, struct matrix device, struct error *error);
+
+// A download that overlaps work: queue what makes a result, mark the queue, queue more, and then
+// download the result. It waits only for what came before the latest mark.
+MUST_CHECK bool gpu_mark(struct gpu *gpu, struct error *error);
+MUST_CHECK bool gpu_download_marked(struct gpu *gpu, struct matrix host, struct matrix device,
+                                    struct error *error);
 
 END_C

@@ -1,0 +1,69 @@
+// What the kernels' modules share: checked calls, launches, the queue and per-device tables.
+// Under the tests' emulator, GPU_EMULATED is defined and __CUDA_ARCH__ is not.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "cuda/gpu.h"
+
+constexpr unsigned WARP_LANES = 32;
+constexpr unsigned ALL_LANES = 0xffffffff;
+constexpr unsigned GRID_LIMIT = 0x7fffffff; // blocks along x
+
+// Whether a CUDA call succeeded. If not, `error` names the call and the cause.
+#define CUDA_OK(call, error) gpu_check(call, #call, error)
+MUST_CHECK bool gpu_check(cudaError_t result, const char *call, struct error *error);
+
+// The queue that all kernels go through.
+cudaStream_t gpu_stream(const struct gpu *gpu);
+
+// Constant data that stays on the device until it is closed. A key is any address that belongs to
+// the module. `gpu_table_find` gives NULL until the table has been added.
+const void *gpu_table_find(const struct gpu *gpu, const void *key);
+MUST_CHECK const void *gpu_table_add(struct gpu *gpu, const void *key, const void *host,
+                                     size_t bytes, struct error *error);
+
+struct launch {
+    dim3 grid, block;
+    size_t shared_bytes; // for `dynamic_shared`
+};
+
+// Queues a kernel. An empty grid is no work.
+template <class... Parameters, class... Arguments>
+MUST_CHECK bool gpu_launch(struct gpu *gpu, void (*kernel)(Parameters...), struct launch launch,
+                           struct error *error, const Arguments &...arguments) {
+    if (!launch.grid.x || !launch.grid.y || !launch.grid.z)
+        return true;
+    cudaLaunchConfig_t config = {};
+    config.gridDim = launch.grid;
+    config.blockDim = launch.block;
+    config.dynamicSmemBytes = launch.shared_bytes;
+    config.stream = gpu_stream(gpu);
+    if (launch.shared_bytes &&
+        !CUDA_OK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      (int)launch.shared_bytes),
+                 error))
+        return false;
+    return CUDA_OK(cudaLaunchKernelEx(&config, kernel, arguments...), error);
+}
+
+// The block's `launch.shared_bytes`, aligned to 16 bytes.
+template <class T> __device__ __forceinline__ T *dynamic_shared() {
+#ifdef GPU_EMULATED
+    return static_cast<T *>(emulator::shared_memory);
+#else
+    extern __shared__ uint4 shared_memory[];
+    return reinterpret_cast<T *>(shared_memory);
+#endif
+}
+
+// The sum over a whole warp, in every lane.
+__device__ __forceinline__ unsigned warp_sum(unsigned value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(ALL_LANES, value);
+#else
+    for (unsigned distance = WARP_LANES / 2; distance; distance /= 2)
+        value += __shfl_xor_sync(ALL_LANES, value, distance);
+    return value;
+#endif
+}

@@ -1,0 +1,396 @@
+// The host side of the CUDA runtime. Queued work runs as late as the rules allow, when something
+// waits for it, so that a missing wait gives wrong bytes here and not just now and then on a GPU.
+#include "cuda_runtime.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <set>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)(start), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION ASAN_POISON_MEMORY_REGION
+#endif
+
+struct emulated_stream {
+    std::deque<std::function<void()>> work;
+    uint64_t done = 0;
+};
+
+// A place in a stream.
+struct emulated_event {
+    cudaStream_t stream = nullptr;
+    uint64_t position = 0;
+};
+
+namespace {
+
+using emulator::misuse;
+
+constexpr size_t ALIGNMENT = 256, DEFAULT_SHARED_BYTES = 48 << 10;
+constexpr unsigned MULTIPROCESSORS = 2, GRID_YZ_LIMIT = 65535, BLOCK_Z_LIMIT = 64;
+
+enum class side { pageable, pinned, device };
+
+struct allocation {
+    size_t bytes;
+    side where;
+};
+
+std::recursive_mutex mutex;
+std::map<const char *, allocation> allocations;
+std::map<const void *, size_t> allowed_shared;
+std::set<cudaStream_t> streams;
+size_t used_bytes;
+thread_local bool has_device;
+
+uint64_t setting(const char *name, uint64_t otherwise) {
+    const char *text = getenv(name);
+    return text ? strtoull(text, nullptr, 0) : otherwise;
+}
+
+int device_count() {
+    return setting("GF2FLOW_EMULATOR_GPUS", 1);
+}
+
+size_t memory_bytes() {
+    return setting("GF2FLOW_EMULATOR_MEMORY", 1 << 30);
+}
+
+size_t shared_limit() {
+    return emulator::capability < 80 ? 64 << 10 : 99 << 10;
+}
+
+// Calls are counted from when the variable last changed.
+bool this_call_fails() {
+    static uint64_t failing, calls;
+    uint64_t wanted = setting("GF2FLOW_EMULATOR_FAIL_AT", 0);
+    calls = wanted == failing ? calls + 1 : 1;
+    failing = wanted;
+    return calls == failing;
+}
+
+template <class Body> cudaError_t counted(Body body) {
+    std::lock_guard lock(mutex);
+    return this_call_fails() ? cudaErrorUnknown : body();
+}
+
+template <class Body> cudaError_t on_device(Body body) {
+    return counted([&] {
+        if (!has_device)
+            misuse("a thread uses the GPU without having entered it");
+        if constexpr (std::is_void_v<decltype(body())>)
+            return body(), cudaSuccess;
+        else
+            return body();
+    });
+}
+
+// Under AddressSanitizer, device memory can be touched only by queued work.
+void expose_device_memory(bool exposed) {
+    for (const auto &[start, block] : allocations)
+        if (block.where == side::device && exposed)
+            ASAN_UNPOISON_MEMORY_REGION(start, block.bytes);
+        else if (block.where == side::device)
+            ASAN_POISON_MEMORY_REGION(start, block.bytes);
+}
+
+emulated_event end_of(cudaStream_t stream) {
+    if (!streams.count(stream))
+        misuse("work is queued on the default stream or a destroyed one");
+    return {stream, stream->done + stream->work.size()};
+}
+
+void enqueue(cudaStream_t stream, std::function<void()> work) {
+    end_of(stream).stream->work.push_back(std::move(work));
+}
+
+void run_until(emulated_event place) {
+    while (streams.count(place.stream) && place.stream->done < place.position) {
+        std::function<void()> work = std::move(place.stream->work.front());
+        place.stream->work.pop_front();
+        work();
+        place.stream->done++;
+    }
+}
+
+void wait_for(emulated_event place) {
+    expose_device_memory(true);
+    run_until(place);
+    expose_device_memory(false);
+}
+
+void wait_for_all() {
+    for (cudaStream_t stream : streams)
+        wait_for(end_of(stream));
+}
+
+side side_of(const void *memory, size_t pitch, size_t width, size_t height) {
+    const char *first = static_cast<const char *>(memory);
+    auto after = allocations.upper_bound(first);
+    if (after == allocations.begin())
+        return side::pageable;
+    const auto &[start, block] = *--after;
+    if (first >= start + block.bytes)
+        return side::pageable;
+    if ((size_t)(first - start) + pitch * (height - 1) + width > block.bytes)
+        misuse("a copy runs past the end of its allocation");
+    return block.where;
+}
+
+cudaError_t claim(void **memory, size_t bytes, side where) {
+    if (where == side::device && bytes > memory_bytes() - used_bytes)
+        wait_for_all(); // queued releases may make room
+    if ((where == side::device && bytes > memory_bytes() - used_bytes) ||
+        posix_memalign(memory, ALIGNMENT, bytes) != 0)
+        return cudaErrorMemoryAllocation;
+    memset(*memory, emulator::POISON, bytes);
+    allocations[static_cast<char *>(*memory)] = {bytes, where};
+    if (where == side::device) {
+        used_bytes += bytes;
+        ASAN_POISON_MEMORY_REGION(*memory, bytes);
+    }
+    return cudaSuccess;
+}
+
+void release(void *memory, side where) {
+    auto found = allocations.find(static_cast<char *>(memory));
+    if (found == allocations.end() || found->second.where != where)
+        misuse("memory is freed twice, or by the wrong call");
+    used_bytes -= where == side::device ? found->second.bytes : 0;
+    allocations.erase(found);
+    free(memory);
+}
+
+bool valid_pitch(size_t pitch, size_t width, size_t height) {
+    return height == 1 || (width <= pitch && pitch <= INT32_MAX);
+}
+
+} // namespace
+
+int emulator::capability;
+
+cudaError_t emulator::call() {
+    return on_device([] {});
+}
+
+cudaError_t emulator::allow_shared(const void *kernel, size_t bytes) {
+    return on_device([&] {
+        if (bytes > shared_limit())
+            return cudaErrorInvalidValue;
+        allowed_shared[kernel] = bytes;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t emulator::launch(const cudaLaunchConfig_t &config, const void *kernel,
+                             const std::function<void()> &thread) {
+    return on_device([&] {
+        dim3 grid = config.gridDim, block = config.blockDim;
+        uint64_t threads = (uint64_t)block.x * block.y * block.z;
+        if (!threads || threads > MAX_THREADS || block.z > BLOCK_Z_LIMIT || grid.x > INT32_MAX ||
+            max(grid.y, grid.z) > GRID_YZ_LIMIT || !min({grid.x, grid.y, grid.z}))
+            return cudaErrorInvalidConfiguration;
+        size_t shared = config.dynamicSmemBytes;
+        if (shared > allowed_shared.try_emplace(kernel, DEFAULT_SHARED_BYTES).first->second)
+            return cudaErrorInvalidValue;
+        enqueue(config.stream, [=] { run_grid(grid, block, shared, thread); });
+        return cudaSuccess;
+    });
+}
+
+const char *cudaGetErrorString(cudaError_t result) {
+    switch (result) {
+    case cudaErrorInvalidValue:
+        return "invalid argument";
+    case cudaErrorMemoryAllocation:
+        return "out of memory";
+    case cudaErrorInvalidConfiguration:
+        return "invalid configuration argument";
+    case cudaErrorInvalidDevice:
+        return "invalid device ordinal";
+    default:
+        return "injected failure";
+    }
+}
+
+cudaError_t cudaDriverGetVersion(int *version) {
+    *version = 13000;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    return counted([&] { return (*count = device_count()) ? cudaSuccess : cudaErrorNoDevice; });
+}
+
+cudaError_t cudaSetDevice(int index) {
+    return counted([&] {
+        if (index < 0 || index >= device_count())
+            return cudaErrorInvalidDevice;
+        has_device = true;
+        emulator::capability = setting("GF2FLOW_EMULATOR_CAPABILITY", 90);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned) {
+    return emulator::call();
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index) {
+    return on_device([&] {
+        *properties = {"Emulated GPU",
+                       {{(char)index}},
+                       emulator::capability / 10,
+                       emulator::capability % 10,
+                       MULTIPROCESSORS,
+                       shared_limit(),
+                       memory_bytes()};
+    });
+}
+
+// Old devices go without pools here, so that both ways to allocate are run.
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr, int) {
+    return on_device([&] { *value = emulator::capability >= 80; });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+    std::lock_guard lock(mutex);
+    wait_for_all();
+    return counted([] { return cudaSuccess; });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
+    return on_device([&] { streams.insert(*stream = new emulated_stream); });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    std::lock_guard lock(mutex);
+    wait_for(end_of(stream));
+    streams.erase(stream);
+    delete stream;
+    return emulator::call();
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    return on_device([&] { wait_for(end_of(stream)); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+    return on_device([&] { enqueue(stream, [place = *event] { run_until(place); }); });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
+    return on_device([&] { *event = new emulated_event; });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    delete event;
+    return emulator::call();
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    return on_device([&] { *event = end_of(stream); });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return on_device([&] { wait_for(*event); });
+}
+
+cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
+    return on_device([&] {
+        *total = memory_bytes();
+        *available = *total - used_bytes;
+    });
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) {
+    return on_device([&] { *pool = &allocations; });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) {
+    return emulator::call();
+}
+
+// The pool keeps nothing back: what it has reserved is what is in use.
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *value) {
+    return on_device([&] { *static_cast<uint64_t *>(value) = used_bytes; });
+}
+
+cudaError_t cudaMalloc(void **memory, size_t bytes) {
+    return on_device([&] { return claim(memory, bytes, side::device); });
+}
+
+cudaError_t cudaMallocAsync(void **memory, size_t bytes, cudaStream_t) {
+    return cudaMalloc(memory, bytes);
+}
+
+cudaError_t cudaMallocHost(void **memory, size_t bytes) {
+    return on_device([&] { return claim(memory, bytes, side::pinned); });
+}
+
+cudaError_t cudaFree(void *memory) {
+    return on_device([&] {
+        wait_for_all();
+        release(memory, side::device);
+    });
+}
+
+cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream) {
+    return on_device([&] { enqueue(stream, [=] { release(memory, side::device); }); });
+}
+
+cudaError_t cudaFreeHost(void *memory) {
+    return on_device([&] {
+        wait_for_all();
+        release(memory, side::pinned);
+    });
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
+}
+
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+    return on_device([&] {
+        if (!valid_pitch(to_pitch, width, height) || !valid_pitch(from_pitch, width, height))
+            return cudaErrorInvalidValue;
+        side target = side_of(to, to_pitch, width, height);
+        side source = side_of(from, from_pitch, width, height);
+        if ((target == side::device) == (kind == cudaMemcpyDeviceToHost) ||
+            (source == side::device) == (kind == cudaMemcpyHostToDevice))
+            misuse("a copy has a pointer on the wrong side");
+        enqueue(stream, [=] {
+            for (size_t row = 0; row < height; row++)
+                memcpy(static_cast<char *>(to) + row * to_pitch,
+                       static_cast<const char *>(from) + row * from_pitch, width);
+        });
+        if (target == side::pageable || source == side::pageable)
+            wait_for(end_of(stream));
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) {
+    return cudaMemset2DAsync(to, bytes, value, bytes, 1, stream);
+}
+
+cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+    return on_device([&] {
+        if (!valid_pitch(pitch, width, height) || side_of(to, pitch, width, height) != side::device)
+            return cudaErrorInvalidValue;
+        enqueue(stream, [=] {
+            for (size_t row = 0; row < height; row++)
+                memset(static_cast<char *>(to) + row * pitch, value, width);
+        });
+        return cudaSuccess;
+    });
+}

@@ -1,0 +1,112 @@
+// Opening a device, its memory, and copies in every direction.
+#include "cuda/fixture.h"
+
+enum { MEBIBYTE = 1 << 20 };
+
+// Sends a window up, across and down, and checks that the bytes around it stay as they were.
+static void check_round_trip(unsigned field, size_t rows, size_t cols, size_t margin) {
+    struct block inside = {0, rows, margin, cols};
+    struct matrix source = random_matrix(field, rows, cols, rows);
+    struct matrix frame = random_matrix(field, rows, cols + margin, cols);
+    struct matrix device_frame = to_device(frame), copy = device_matrix(field, rows, cols);
+    struct matrix window = matrix_window(device_frame, inside);
+
+    assert_ok(gpu_upload(gpu, window, source, &test_error));
+    assert_ok(gpu_copy(gpu, copy, window, &test_error));
+    assert_ok(gpu_download(gpu, matrix_window(frame, inside), copy, &test_error));
+    assert_true(matrices_equal(matrix_window(frame, inside), source));
+    assert_true(device_matrix_equals(window, source));
+    assert_true(device_matrix_equals(device_frame, frame));
+
+    assert_ok(gpu_zero(gpu, window, &test_error));
+    for (size_t row = 0; row < rows; row++)
+        memset(matrix_row(matrix_window(frame, inside), row), 0, matrix_row_bytes(source));
+    assert_true(device_matrix_equals(device_frame, frame));
+
+    gpu_free(gpu, device_frame.bytes);
+    gpu_free(gpu, copy.bytes);
+    free(source.bytes);
+    free(frame.bytes);
+}
+
+TEST(small_and_empty_matrices_arrive_whole) {
+    for (size_t margin = 0; margin <= 8; margin += 8) {
+        check_round_trip(1, 5, 13, margin);
+        check_round_trip(128, 1, 3, margin);
+        check_round_trip(16, 0, 3, margin);
+        check_round_trip(32, 4, 0, margin);
+    }
+}
+
+TEST(matrices_larger_than_the_staging_buffers_arrive_whole) {
+    check_round_trip(8, 17, MEBIBYTE + 1, 0);
+    check_round_trip(64, 1700, 1025, 3);
+    check_round_trip(8, 2, 5 * MEBIBYTE, 1);
+}
+
+TEST(a_marked_download_follows_the_work_before_the_mark) {
+    struct matrix source = random_matrix(8, 3, 100, 1), result = random_matrix(8, 3, 100, 2);
+    struct matrix first = to_device(source), second = device_matrix(8, 3, 100);
+    assert_ok(gpu_copy(gpu, second, first, &test_error));
+    assert_ok(gpu_mark(gpu, &test_error));
+    assert_ok(gpu_zero(gpu, first, &test_error));
+    assert_ok(gpu_download_marked(gpu, result, second, &test_error));
+    assert_true(matrices_equal(result, source));
+    gpu_free(gpu, first.bytes);
+    gpu_free(gpu, second.bytes);
+    free(source.bytes);
+    free(result.bytes);
+}
+
+TEST(what_the_device_lacks_is_an_error) {
+    struct gpu *other;
+    uint64_t available, total = gpu_describe(gpu)->memory_bytes;
+    assert_ok(gpu_available_bytes(gpu, &available, &test_error));
+    assert_in_range(available, 1, total);
+    assert_fails(gpu_allocate(gpu, 2 * total, &test_error), STATUS_FAILED, "no room");
+    assert_fails(gpu_open(&other, gpu_count(&test_error), &test_error), STATUS_FAILED,
+                 "cannot open GPU");
+    assert_ok(gpu_enter(gpu, &test_error));
+    assert_int_equal(strlen(gpu_describe(gpu)->uuid), strlen("GPU-") + 36);
+}
+
+// Fails each CUDA call of a short session in turn, until the session has no call left to fail.
+TEST(every_failing_call_is_reported) {
+    if (!gpu_is_emulated())
+        skip();
+    uint8_t bytes[3] = {1, 2, 3};
+    struct matrix host = matrix_dense(8, 1, sizeof bytes, bytes), device = to_device(host);
+    int failing = 0;
+    for (bool succeeded = false; !succeeded;) {
+        char number[16];
+        snprintf(number, sizeof number, "%d", ++failing);
+        setenv("GF2FLOW_EMULATOR_FAIL_AT", number, 1);
+        struct gpu *other;
+        succeeded =
+            gpu_open(&other, 0, &test_error) && gpu_upload(other, device, host, &test_error) &&
+            gpu_download(other, host, device, &test_error) && gpu_finish(other, &test_error);
+        unsetenv("GF2FLOW_EMULATOR_FAIL_AT");
+        gpu_close(other);
+        if (!succeeded)
+            assert_non_null(strstr(test_error.message, "injected failure"));
+    }
+    assert_true(failing > 20);
+    gpu_free(gpu, device.bytes);
+}
+
+TEST(a_device_without_memory_pools_works) {
+    emulate_capability("75");
+    check_round_trip(32, 7, 9, 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_and_empty_matrices_arrive_whole),
+        cmocka_unit_test(matrices_larger_than_the_staging_buffers_arrive_whole),
+        cmocka_unit_test(a_marked_download_follows_the_work_before_the_mark),
+        cmocka_unit_test(what_the_device_lacks_is_an_error),
+        cmocka_unit_test(every_failing_call_is_reported),
+        cmocka_unit_test(a_device_without_memory_pools_works),
+    };
+    return RUN_GPU_TESTS(tests);
+}
