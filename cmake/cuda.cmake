@@ -62,6 +62,7 @@ endif()
 file(GLOB cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu)
 if(GF2FLOW_TESTS)
   set(CMAKE_CXX_STANDARD 17)
+  set(CMAKE_CXX_EXTENSIONS OFF) # puts -std on the command line, where clang-tidy needs it
   enable_language(CXX)
 endif()
 

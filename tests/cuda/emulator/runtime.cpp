@@ -11,9 +11,6 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)(start), (void)(bytes))
-#define ASAN_UNPOISON_MEMORY_REGION ASAN_POISON_MEMORY_REGION
 #endif
 
 struct emulated_stream {
@@ -91,12 +88,13 @@ template <class Body> cudaError_t on_device(Body body) {
 }
 
 // Under AddressSanitizer, device memory can be touched only by queued work.
-void expose_device_memory(bool exposed) {
+void expose_device_memory([[maybe_unused]] bool exposed) {
+#ifdef __SANITIZE_ADDRESS__
+    auto mark = exposed ? __asan_unpoison_memory_region : __asan_poison_memory_region;
     for (const auto &[start, block] : allocations)
-        if (block.where == side::device && exposed)
-            ASAN_UNPOISON_MEMORY_REGION(start, block.bytes);
-        else if (block.where == side::device)
-            ASAN_POISON_MEMORY_REGION(start, block.bytes);
+        if (block.where == side::device)
+            mark(start, block.bytes);
+#endif
 }
 
 emulated_event end_of(cudaStream_t stream) {
@@ -150,10 +148,8 @@ cudaError_t claim(void **memory, size_t bytes, side where) {
         return cudaErrorMemoryAllocation;
     memset(*memory, emulator::POISON, bytes);
     allocations[static_cast<char *>(*memory)] = {bytes, where};
-    if (where == side::device) {
-        used_bytes += bytes;
-        ASAN_POISON_MEMORY_REGION(*memory, bytes);
-    }
+    used_bytes += where == side::device ? bytes : 0;
+    expose_device_memory(false);
     return cudaSuccess;
 }
 
