@@ -16,6 +16,11 @@ HOST_DEVICE size_t row_bytes_of(unsigned field, size_t cols) {
     return field == 1 ? divide_up(cols, 8) : cols * (field / 8);
 }
 
+// The bits of a row's last byte that are not padding.
+HOST_DEVICE uint8_t last_byte_mask(unsigned field, size_t cols) {
+    return field == 1 && cols % 8 ? (uint8_t)((1u << cols % 8) - 1) : 0xff;
+}
+
 HOST_DEVICE size_t matrix_row_bytes(struct matrix matrix) {
     return row_bytes_of(matrix.field, matrix.cols);
 }

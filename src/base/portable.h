@@ -29,6 +29,7 @@
 #endif
 
 #define MUST_CHECK __attribute__((warn_unused_result))
+#define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 

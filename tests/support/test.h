@@ -23,7 +23,7 @@
 #define fail_msg(...)                                                                              \
     (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__), abort())
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name(void **state UNUSED)
 
 // The exit code of a test program that cannot run here at all.
 enum { EXIT_SKIPPED = 77 };

@@ -1,0 +1,129 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static struct phrase digits_of(u128 number, bool commas) {
+    struct phrase phrase;
+    char *end = phrase.text + sizeof phrase.text, *first = end - 1;
+    *first = 0;
+    for (unsigned count = 0; number || !count; count++, number /= 10) {
+        if (commas && count && count % 3 == 0)
+            *--first = ',';
+        *--first = (char)('0' + number % 10);
+    }
+    memmove(phrase.text, first, end - first);
+    return phrase;
+}
+
+struct phrase decimal(u128 number) {
+    return digits_of(number, false);
+}
+
+struct phrase with_commas(u128 number) {
+    return digits_of(number, true);
+}
+
+struct unit {
+    const char *name;
+    double size, from; // used for amounts of at least `from` of them
+};
+
+static struct phrase in_units(double amount, const struct unit *units, size_t count) {
+    const struct unit *unit = units;
+    while (unit + 1 < units + count && amount >= unit[1].size * unit[1].from)
+        unit++;
+    amount /= unit->size;
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, amount >= 100 && amount < 1e6 ? "%.0f %s" : "%.3g %s",
+             amount, unit->name);
+    return phrase;
+}
+
+struct phrase human_bytes(double bytes) {
+    static const struct unit units[] = {{"B", 1, 1},        {"KiB", 0x1p10, 1}, {"MiB", 0x1p20, 1},
+                                        {"GiB", 0x1p30, 1}, {"TiB", 0x1p40, 1}, {"PiB", 0x1p50, 1}};
+    return in_units(bytes, units, LENGTH_OF(units));
+}
+
+struct phrase human_seconds(double seconds) {
+    static const struct unit units[] = {{"us", 1e-6, 1},       {"ms", 1e-3, 1}, {"s", 1, 1},
+                                        {"min", 60, 2},        {"h", 3600, 2},  {"days", 86400, 2},
+                                        {"years", 31557600, 2}};
+    return in_units(seconds, units, LENGTH_OF(units));
+}
+
+bool scan_number(u128 *number, const char **text) {
+    const char *at = *text + strspn(*text, " \t");
+    unsigned base = at[0] == '0' && tolower((unsigned char)at[1]) == 'x' ? 16 : 10;
+    at += base == 16 ? 2 : 0;
+    size_t length = strspn(at, base == 16 ? "0123456789abcdefABCDEF" : "0123456789");
+    *number = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned digit = at[i] <= '9' ? at[i] - '0' : tolower((unsigned char)at[i]) - 'a' + 10;
+        if (__builtin_mul_overflow(*number, base, number) ||
+            __builtin_add_overflow(*number, digit, number))
+            return false;
+    }
+    *text = at + length + strspn(at + length, " \t");
+    return length > 0;
+}
+
+static bool append_formatted(struct buffer *text, const char *format, va_list arguments,
+                             struct error *error) {
+    va_list again;
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    char *end = buffer_extend(text, size, error);
+    if (!end)
+        return false;
+    vsnprintf(end, size, format, arguments);
+    text->size--;
+    return true;
+}
+
+bool text_append(struct buffer *text, struct error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bool ok = append_formatted(text, format, arguments, error);
+    va_end(arguments);
+    return ok;
+}
+
+char *text_format(struct error *error, const char *format, ...) {
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    append_formatted(&text, format, arguments, error);
+    va_end(arguments);
+    return (char *)text.bytes;
+}
+
+// Levenshtein's, ignoring case and all but the start of long names.
+static size_t edit_distance(const char *a, const char *b) {
+    enum { LONGEST = 63 };
+    size_t a_length = strnlen(a, LONGEST), b_length = strnlen(b, LONGEST), row[LONGEST + 1];
+    for (size_t j = 0; j <= LONGEST; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            size_t replaced =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = min_u64(replaced, min_u64(row[j], row[j + 1]) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+void suggestion_consider(struct suggestion *suggestion, const char *known) {
+    size_t distance = edit_distance(suggestion->typed, known);
+    if (!suggestion->nearest || distance < suggestion->distance) {
+        suggestion->nearest = known;
+        suggestion->distance = distance;
+    }
+}

@@ -1,0 +1,36 @@
+// Numbers and names, to and from text.
+#pragma once
+
+#include "base/memory.h"
+
+BEGIN_C
+
+// Returned by value, so that `decimal(x).text` can be an argument of printf.
+struct phrase {
+    char text[64];
+};
+
+struct phrase decimal(u128 number);
+struct phrase with_commas(u128 number);      // 1,234,567
+struct phrase human_bytes(double bytes);     // 1.5 GiB
+struct phrase human_seconds(double seconds); // 12 ms, 3.4 min, 2.1 years
+
+// Reads a decimal or 0x hexadecimal number, and the blanks around it, and moves `*text` past them.
+// False if there is none, or if it passes 128 bits.
+MUST_CHECK bool scan_number(u128 *number, const char **text);
+
+// Appends to a buffer that holds text. A 0 byte follows it, which `size` does not count.
+MUST_CHECK bool text_append(struct buffer *text, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3);
+// A new string, to be released with free().
+MUST_CHECK char *text_format(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+// Finds the known name that a mistyped one was most likely meant to be.
+struct suggestion {
+    const char *typed, *nearest;
+    size_t distance;
+};
+
+void suggestion_consider(struct suggestion *suggestion, const char *known);
+
+END_C

@@ -1,0 +1,147 @@
+#include "ops/parameter.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+static bool check_bounds(u128 number, const struct parameter *parameter, struct error *error) {
+    if (number < parameter->least || number > parameter->most)
+        return refuse(error, "%s must be from %s to %s, not %s", parameter->name,
+                      decimal(parameter->least).text, decimal(parameter->most).text,
+                      decimal(number).text);
+    return true;
+}
+
+static bool parse_number(struct argument *argument, struct buffer *spelling,
+                         const struct parameter *parameter, const char *text, struct error *error) {
+    const char *rest = text;
+    if (!scan_number(&argument->number, &rest) || *rest)
+        return refuse(error, "%s must be a whole number from %s to %s, not '%.60s'",
+                      parameter->name, decimal(parameter->least).text,
+                      decimal(parameter->most).text, text);
+    return check_bounds(argument->number, parameter, error) &&
+           text_append(spelling, error, "%s", decimal(argument->number).text);
+}
+
+static bool parse_flag(struct argument *argument, struct buffer *spelling,
+                       const struct parameter *parameter, const char *text, struct error *error) {
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < LENGTH_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0) {
+            argument->number = i % 2;
+            return text_append(spelling, error, "%s", words[i % 2]);
+        }
+    return refuse(error, "%s must be true or false, not '%.60s'", parameter->name, text);
+}
+
+static bool parse_choice(struct argument *argument, struct buffer *spelling,
+                         const struct parameter *parameter, const char *text, struct error *error) {
+    const char *const *choices = parameter->choices;
+    for (size_t i = 0; choices[i]; i++)
+        if (strcasecmp(text, choices[i]) == 0) {
+            argument->number = i;
+            return text_append(spelling, error, "%s", choices[i]);
+        }
+    for (size_t i = 0; choices[i]; i++) {
+        const char *before = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+        if (!text_append(spelling, error, "%s%s", before, choices[i]))
+            return false;
+    }
+    return refuse(error, "%s must be %s, not '%.60s'", parameter->name, spelling->bytes, text);
+}
+
+// Reads "A" or "A..B", and the comma after it if more follows.
+static bool scan_range(u128 *first, u128 *last, const char **text) {
+    if (!scan_number(first, text))
+        return false;
+    *last = *first;
+    if (strncmp(*text, "..", 2) == 0) {
+        *text += 2;
+        if (!scan_number(last, text))
+            return false;
+    }
+    *text += (*text)[0] == ',' && (*text)[1];
+    return true;
+}
+
+static bool scan_spans(struct buffer *spans, const struct parameter *parameter, const char *text,
+                       struct error *error) {
+    const char *rest = text;
+    do {
+        u128 first, last;
+        if (!scan_range(&first, &last, &rest))
+            return refuse(error,
+                          "%s must be a whole number, a range such as 2..8 or a list such as "
+                          "4,6,8, not '%.60s'",
+                          parameter->name, text);
+        if (first > last)
+            return refuse(error, "%s has the empty range %s..%s; put the smaller end first",
+                          parameter->name, decimal(first).text, decimal(last).text);
+        struct span span = {first, last + 1};
+        if (!check_bounds(first, parameter, error) || !check_bounds(last, parameter, error) ||
+            !buffer_append(spans, &span, sizeof span, error))
+            return false;
+    } while (*rest);
+    return true;
+}
+
+static int compare_spans(const void *a, const void *b) {
+    const struct span *left = a, *right = b;
+    return (left->begin > right->begin) - (left->begin < right->begin);
+}
+
+static bool parse_set(struct argument *argument, struct buffer *spelling,
+                      const struct parameter *parameter, const char *text, struct error *error) {
+    struct buffer given = {0};
+    bool ok = scan_spans(&given, parameter, text, error);
+    size_t count = given.size / sizeof(struct span);
+    if (ok && given.bytes)
+        qsort(given.bytes, count, sizeof(struct span), compare_spans);
+    for (size_t i = 0; ok && given.bytes && i < count; i++)
+        ok = span_set_add(&argument->set, ((struct span *)given.bytes)[i], error);
+    buffer_free(&given);
+    for (size_t i = 0; ok && i < argument->set.count; i++) {
+        struct span span = argument->set.spans[i];
+        ok = text_append(spelling, error, "%s%" PRIu64, i ? "," : "", span.begin) &&
+             (span_length(span) == 1 || text_append(spelling, error, "..%" PRIu64, span.end - 1));
+    }
+    return ok;
+}
+
+static bool parse(struct argument *argument, struct buffer *spelling,
+                  const struct parameter *parameter, const char *text, struct error *error) {
+    switch (parameter->type) {
+    case PARAMETER_NUMBER:
+        return parse_number(argument, spelling, parameter, text, error);
+    case PARAMETER_FLAG:
+        return parse_flag(argument, spelling, parameter, text, error);
+    case PARAMETER_CHOICE:
+        return parse_choice(argument, spelling, parameter, text, error);
+    case PARAMETER_SET:
+        return parse_set(argument, spelling, parameter, text, error);
+    default:
+        return *text ? text_append(spelling, error, "%s", text)
+                     : refuse(error, "%s is empty; give it a value", parameter->name);
+    }
+}
+
+bool argument_parse(struct argument *argument, const struct parameter *parameter, const char *text,
+                    struct error *error) {
+    struct argument parsed = {0};
+    struct buffer spelling = {0};
+    bool ok = parse(&parsed, &spelling, parameter, text, error);
+    parsed.text = (char *)spelling.bytes;
+    argument_free(ok ? argument : &parsed);
+    if (ok)
+        *argument = parsed;
+    return ok;
+}
+
+void argument_free(struct argument *argument) {
+    free(argument->text);
+    span_set_free(&argument->set);
+    *argument = (struct argument){0};
+}

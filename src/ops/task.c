@@ -1,0 +1,85 @@
+// Makes, checks and describes tasks, whatever their operation.
+#include <stdlib.h>
+
+#include "ops/op.h"
+
+bool task_create(struct task *task, const struct op *op, struct error *error) {
+    *task = (struct task){.op = op, .input_count = op_input_count(op) + (op->prologue != NULL)};
+    task->inputs = allocate(task->input_count, sizeof *task->inputs, error);
+    task->arguments = allocate(op->parameter_count, sizeof *task->arguments, error);
+    bool ok = task->inputs && task->arguments;
+    for (unsigned i = 0; ok && i < op->parameter_count; i++)
+        if (op->parameters[i].fallback)
+            ok = task_set(task, i, op->parameters[i].fallback, error);
+    return ok;
+}
+
+bool task_set(struct task *task, unsigned index, const char *text, struct error *error) {
+    return argument_parse(&task->arguments[index], &task->op->parameters[index], text, error);
+}
+
+bool task_prepare(struct task *task, struct error *error) {
+    const struct op *op = task->op;
+    for (unsigned i = 0; i < op->parameter_count; i++)
+        if (op->parameters[i].required && !task->arguments[i].text)
+            return refuse(error, "%s needs %s: %s", op->name, op->parameters[i].name,
+                          op->parameters[i].help);
+    bool bounds_only = false;
+    for (unsigned i = 0; i < task->input_count; i++) {
+        if (task->inputs[i].kind != KIND_MATRIX)
+            return refuse(error, "%s works on matrices, but input %u is %s", op->name, i + 1,
+                          shape_phrase(task->inputs[i]).text);
+        bounds_only |= task->inputs[i].bounds_only;
+    }
+    free(task->details);
+    *task = (struct task){.op = op,
+                          .arguments = task->arguments,
+                          .inputs = task->inputs,
+                          .input_count = task->input_count,
+                          .gpu_demanded = task->gpu_demanded,
+                          .units = 1,
+                          .grain = 1};
+    if (!op->prepare(task, error))
+        return false;
+    task->result.bounds_only |= bounds_only && task->result.kind == KIND_MATRIX;
+    return shape_check_size(task->result, error);
+}
+
+struct footprint task_footprint(const struct task *task, struct span *chunk) {
+    struct footprint footprint = {.output = whole_block(task->result)};
+    for (unsigned i = 0; i < task->input_count; i++)
+        footprint.inputs[i] = whole_block(task->inputs[i]);
+    if (task->op->footprint)
+        task->op->footprint(&footprint, task, chunk);
+    return footprint;
+}
+
+void footprint_by_rows(struct footprint *footprint, const struct task *task UNUSED,
+                       struct span *chunk) {
+    footprint->output.first_row = footprint->inputs[0].first_row = chunk->begin;
+    footprint->output.rows = footprint->inputs[0].rows = span_length(*chunk);
+}
+
+bool task_facts(struct facts *facts, const struct task *task, struct error *error) {
+    bool ok = facts_set_text(facts, "op", task->op->name, error);
+    for (unsigned i = 0; ok && i < task->op->parameter_count; i++) {
+        const struct parameter *parameter = &task->op->parameters[i];
+        const struct argument *argument = &task->arguments[i];
+        if (!argument->text)
+            continue;
+        if (parameter->type == PARAMETER_NUMBER && parameter->most <= UINT64_MAX)
+            ok = facts_set_number(facts, parameter->name, argument->number, error);
+        else
+            ok = facts_set_text(facts, parameter->name, argument->text, error);
+    }
+    return ok;
+}
+
+void task_free(struct task *task) {
+    for (unsigned i = 0; task->arguments && i < task->op->parameter_count; i++)
+        argument_free(&task->arguments[i]);
+    free(task->arguments);
+    free(task->inputs);
+    free(task->details);
+    *task = (struct task){0};
+}
