@@ -12,12 +12,12 @@ void sweep_row_portable(struct sweep_tally *tally, const struct sweep_tables *ta
     tally_row(tally, tables, span, sweep_share_of(tasks, task, 0, 1));
 }
 
-static void tally_add(struct sweep_tally *sum, const struct sweep_tally *part) {
+void sweep_tally_add(struct sweep_tally *sum, const struct sweep_tally *part) {
     for (unsigned rank = 0; rank < SWEEP_RANKS; rank++)
         sum->by_rank[rank] += part->by_rank[rank];
 }
 
-#pragma omp declare reduction(add : struct sweep_tally : tally_add(&omp_out, &omp_in))
+#pragma omp declare reduction(add : struct sweep_tally : sweep_tally_add(&omp_out, &omp_in))
 
 static void tally_rows(struct sweep_tally *tally, const struct sweep_tables *tables,
                        struct sweep_span span, struct cpu cpu) {
@@ -27,7 +27,7 @@ static void tally_rows(struct sweep_tally *tally, const struct sweep_tables *tab
 #pragma omp parallel for schedule(dynamic) num_threads(cpu.threads) reduction(add : sum)
     for (unsigned task = 0; task < tasks.count; task++)
         run(&sum, tables, span, tasks, task);
-    tally_add(tally, &sum);
+    sweep_tally_add(tally, &sum);
 }
 
 static bool forms_hold(const uint64_t *forms, unsigned form) {
@@ -81,7 +81,7 @@ static void tally_cut_half(struct sweep_tally *tally, const struct sweep_tables 
     reduction(add : sum)
     for (uint64_t quarters = first; quarters <= last; quarters++)
         tally_under(&sum, tables, span, quarters * QUARTER_SETS);
-    tally_add(tally, &sum);
+    sweep_tally_add(tally, &sum);
 }
 
 void sweep_tally_ends(struct sweep_tally *tally, const struct sweep_tables *tables,

@@ -21,6 +21,7 @@ MUST_CHECK bool sweep_census(struct histogram *cells, const struct sweep_tables 
 // The steps of `sweep_census`, for a device that runs `tally_row` itself.
 
 struct sweep_span sweep_span_of(struct sweep_range range);
+void sweep_tally_add(struct sweep_tally *sum, const struct sweep_tally *part);
 
 // Adds the sets under the span's first and last upper half, which `tally_row` leaves out.
 void sweep_tally_ends(struct sweep_tally *tally, const struct sweep_tables *tables,

@@ -43,25 +43,27 @@ HOST_DEVICE unsigned determinant_logarithm(const struct sweep_tables *tables, ui
 // A non-empty set of form 0 has degree at most 3 as a Boolean function. So its translates span
 // itself, its first and second derivatives, and the constant 1.
 HOST_DEVICE unsigned rank_of_cubic(uint64_t set) {
-    enum { ROWS = 1 + MASK_DIMENSION + FORM_BITS };
-    uint64_t rows[ROWS];
-    rows[ROWS - 1] = set;
+    enum { ROWS = 24, VECTOR_ROWS = 4 }; // padded, so that steps cover whole vectors
+    uint64_t rows[ROWS] = {~0ull, set};
+    unsigned rank = 0;
     for (unsigned j = 0; j < MASK_DIMENSION; j++) {
         uint64_t derivative = set ^ mask_flip(set, j);
-        rows[FORM_BITS + j] = derivative;
+        rows[2 + j] = derivative;
         for (unsigned i = 0; i < j; i++)
-            rows[form_bit(i, j)] = derivative ^ mask_flip(derivative, i);
+            rows[2 + MASK_DIMENSION + form_bit(i, j)] = derivative ^ mask_flip(derivative, i);
     }
-    unsigned rank = 0;
-    uint64_t pivot_row = ~0ull;
-    for (unsigned next = 0;; pivot_row = rows[next++]) {
-        rank += pivot_row != 0;
-        if (next == ROWS)
-            return rank;
-        uint64_t pivot = pivot_row & -pivot_row;
-        for (unsigned i = next; i < ROWS; i++)
-            rows[i] ^= rows[i] & pivot ? pivot_row : 0;
-    }
+    for (unsigned first = 0; first < ROWS; first += VECTOR_ROWS)
+        for (unsigned next = first; next < first + VECTOR_ROWS; next++) {
+            uint64_t row = rows[next];
+            if (!row)
+                continue;
+            if (++rank == MAX_RANK_OF_FORM_0)
+                return rank;
+            unsigned pivot = lowest_one(row);
+            for (unsigned i = first; i < ROWS; i++)
+                rows[i] ^= row & -(rows[i] >> pivot & 1);
+        }
+    return rank;
 }
 
 // Counts `upper` with each of the lowest quarters from `quarters` to `end`, which all give it
@@ -145,6 +147,8 @@ HOST_DEVICE void tally_balanced_halves(struct sweep_tally *tally, const struct s
     unsigned least_size = lower_size - min_u64(lower_size, QUARTER_POINTS);
     uint32_t first_class = tables->class_starts[least_size] + share.slice;
     uint32_t end_class = tables->class_starts[lower_size / 2 + 1];
+    if (first_class >= end_class)
+        return;
     const struct quarter_list *list = &tables->all_quarters;
     const uint32_t *starts = bucket_starts(list, bucket);
     for (uint32_t i = starts[0] + share.lane; i < starts[QUARTER_FORMS]; i += share.lanes) {
@@ -225,7 +229,7 @@ struct sweep_tasks {
 
 // Slices the rows that hold inner halves into about `wanted` tasks or more.
 HOST_DEVICE struct sweep_tasks sweep_tasks_of(struct sweep_span span, unsigned wanted) {
-    enum { MAX_SLICES = 256 }; // beyond it, a slice would have too few classes to repay its start
+    enum { MAX_SLICES = QUARTER_CLASSES / 2 }; // about the most classes that one half meets
     struct sweep_tasks tasks = {0, 1, 0};
     uint64_t first = (span.first >> HALF_POINTS) + 1, end = span.last >> HALF_POINTS;
     if (first < end) {

@@ -1,0 +1,14 @@
+// The census sweep on a GPU.
+#pragma once
+
+#include "census/sweep.h"
+#include "cuda/gpu.h"
+
+BEGIN_C
+
+// As `sweep_census`. The CPU counts the two ends of the range while the GPU counts the rest.
+MUST_CHECK bool gpu_sweep_census(struct gpu *gpu, struct histogram *cells,
+                                 const struct sweep_tables *tables, struct sweep_range range,
+                                 struct cpu cpu, struct error *error);
+
+END_C
