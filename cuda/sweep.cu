@@ -58,7 +58,8 @@ bool queue_rows(struct gpu *gpu, struct progress *progress, const sweep_tables *
 
 bool gpu_sweep_census(struct gpu *gpu, struct histogram *cells, const struct sweep_tables *tables,
                       struct sweep_range range, struct cpu cpu, struct error *error) {
-    auto *progress = static_cast<struct progress *>(gpu_allocate(gpu, sizeof(struct progress), error));
+    auto *progress =
+        static_cast<struct progress *>(gpu_allocate(gpu, sizeof(struct progress), error));
     if (!progress)
         return false;
     sweep_span span = sweep_span_of(range);

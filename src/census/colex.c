@@ -2,8 +2,7 @@
 
 #include "census/counting.h"
 
-// With n at most 64, every count fits.
-static uint64_t choose(unsigned n, unsigned k) {
+uint64_t colex_choose(unsigned n, unsigned k) {
     u128 count;
     return count_subsets(&count, n, k) ? (uint64_t)count : 0;
 }
@@ -11,7 +10,7 @@ static uint64_t choose(unsigned n, unsigned k) {
 uint64_t colex_set(uint64_t index, unsigned k) {
     uint64_t set = 1;
     for (unsigned point = MASK_POINTS - 1; k > 1; point--) {
-        uint64_t without_point = choose(point - 1, k - 1);
+        uint64_t without_point = colex_choose(point - 1, k - 1);
         if (index >= without_point) {
             index -= without_point;
             set |= 1ull << point;
@@ -31,7 +30,7 @@ uint64_t colex_count_periodic(uint64_t bound, unsigned k, unsigned period) {
         if ((held & settled) != above || count_ones(held) > k)
             continue;
         uint64_t open = ~(held | settled | mask_translate(settled, period));
-        count += choose(count_ones(open) / 2, (k - count_ones(held)) / 2);
+        count += colex_choose(count_ones(open) / 2, (k - count_ones(held)) / 2);
     }
     return count;
 }

@@ -5,6 +5,9 @@
 
 BEGIN_C
 
+// C(n, k) for n up to 64, where it always fits.
+uint64_t colex_choose(unsigned n, unsigned k);
+
 // The k-set numbered `index`, which is below C(63, k - 1).
 uint64_t colex_set(uint64_t index, unsigned k);
 

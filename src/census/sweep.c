@@ -78,7 +78,8 @@ static void tally_cut_half(struct sweep_tally *tally, const struct sweep_tables 
     uint64_t last = min_u64(span.last, half | mask_first(HALF_POINTS)) / QUARTER_SETS;
     struct sweep_tally sum = {0};
 #pragma omp parallel for schedule(dynamic, QUARTERS_PER_TASK) num_threads(cpu.threads)             \
-    reduction(add : sum)
+    reduction(add                                                                                  \
+              : sum)
     for (uint64_t quarters = first; quarters <= last; quarters++)
         tally_under(&sum, tables, span, quarters * QUARTER_SETS);
     sweep_tally_add(tally, &sum);

@@ -1,0 +1,130 @@
+// The census method sweep. Its units are the chosen subsets of each size, one size after another.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "census/colex.h"
+#include "cuda/sweep.h"
+#include "ops/census.h"
+
+// A chunk's two ends cost about as much as a chunk of this length.
+static const uint64_t GRAIN = 1ull << 32;
+
+// Seconds on one core: for each upper half, for each step of its walk over lower halves, which
+// grows as the square root of their number, and for each subset.
+static const double HALF_SECONDS = 3e-9, WALK_SECONDS = 2e-11;
+static const double SUBSET_SECONDS_BY_PARITY[] = {7e-15, 1e-15};
+static const double SETUP_SECONDS = 5e-3;
+
+static struct sweep_range chosen_range(const struct census *census, unsigned k) {
+    struct span all = census->range;
+    if (!all.end)
+        all.end = colex_choose((1u << census->m) - 1, k - 1);
+    u128 length = span_length(all);
+    return (struct sweep_range){census->m, k, all.begin + length * census->shard / census->shards,
+                                all.begin + length * (census->shard + 1) / census->shards};
+}
+
+static double estimate_seconds(struct sweep_range range) {
+    double halves = 0, subsets = (double)colex_choose(MASK_POINTS - 1, range.k - 1);
+    for (unsigned size = 0; size < range.k; size += 2)
+        if (size + HALF_POINTS >= range.k)
+            halves += (double)colex_choose(HALF_POINTS, size);
+    double share = halves / subsets;
+    return (double)(range.end - range.begin) * (share * HALF_SECONDS + sqrt(share) * WALK_SECONDS +
+                                                SUBSET_SECONDS_BY_PARITY[range.k % 2]);
+}
+
+static bool prepare(struct task *task, const struct census *census, struct error *error) {
+    if (census->m > MASK_DIMENSION)
+        return refuse(error, "m is %u, but the sweep takes m from %d to %d", census->m,
+                      MIN_DIMENSION, MASK_DIMENSION);
+    task->units = 0; // at most 2^63
+    task->seconds = SETUP_SECONDS;
+    for (unsigned i = 0; i < census->size_count; i++) {
+        struct sweep_range range = chosen_range(census, census->sizes[i]);
+        task->units += range.end - range.begin;
+        task->seconds += estimate_seconds(range);
+    }
+    task->grain = GRAIN;
+    task->amount = (double)task->units;
+    task->noun = "subsets";
+    task->scratch_bytes = sizeof(struct sweep_tables);
+    task->on_gpu = true;
+    return true;
+}
+
+static bool sweep_on(struct gpu *gpu, struct histogram *cells, const struct sweep_tables *tables,
+                     struct sweep_range range, struct cpu cpu, struct error *error) {
+    if (GF2FLOW_CUDA && gpu)
+        return gpu_sweep_census(gpu, cells, tables, range, cpu, error);
+    return sweep_census(cells, tables, range, cpu, error);
+}
+
+static bool run(struct work *work, struct error *error) {
+    const struct census *census = work->task->details;
+    if (!*work->workspace)
+        *work->workspace = sweep_tables_build(error);
+    struct histogram cells = {0};
+    bool ok = *work->workspace;
+    uint64_t first_unit = 0;
+    for (unsigned i = 0; ok && i < census->size_count; i++) {
+        struct sweep_range range = chosen_range(census, census->sizes[i]);
+        uint64_t end_unit = first_unit + (range.end - range.begin);
+        struct span units = {max_u64(work->chunk.begin, first_unit),
+                             min_u64(work->chunk.end, end_unit)};
+        if (units.begin < units.end) {
+            range.begin += units.begin - first_unit;
+            range.end = range.begin + span_length(units);
+            ok = sweep_on(work->gpu, &cells, *work->workspace, range, work->cpu, error);
+        }
+        first_unit = end_unit;
+    }
+    ok = ok && buffer_append(work->summary, cells.rows.bytes, cells.rows.size, error);
+    histogram_free(&cells);
+    return ok;
+}
+
+// A short range with cut ends, and with upper halves of both kinds between them.
+static bool self_test(struct cpu cpu, struct gpu *gpu, struct error *error) {
+    static const struct sweep_range range = {6, 14, 1000000000, 2000000000};
+    static const struct histogram_row known[] = {
+        {{14, {1, 6, 32, 0}}, 983473711}, {{14, {1, 6, 32, 1}}, 22113},
+        {{14, {2, 0, 14, 1}}, 640},       {{14, {2, 2, 18, 1}}, 13440},
+        {{14, {2, 2, 20, 1}}, 323680},    {{14, {2, 4, 24, 1}}, 9199120},
+        {{14, {2, 6, 28, 0}}, 6967296},
+    };
+    struct sweep_tables *tables = sweep_tables_build(error);
+    struct histogram cells = {0};
+    bool ok = tables && sweep_on(gpu, &cells, tables, range, cpu, error);
+    if (ok &&
+        (cells.rows.size != sizeof known || memcmp(cells.rows.bytes, known, sizeof known) != 0))
+        ok = fail(error, "the %s gave a wrong census in its self-test; use another device",
+                  gpu ? "GPU" : "CPU");
+    histogram_free(&cells);
+    free(tables);
+    return ok;
+}
+
+// Records the range of each size, and checks that no part of it was lost or counted twice.
+static bool finish(struct table *table, const struct census *census, const struct histogram *cells,
+                   struct error *error) {
+    uint64_t begins[MASK_POINTS], ends[MASK_POINTS];
+    for (unsigned i = 0; i < census->size_count; i++) {
+        struct sweep_range range = chosen_range(census, census->sizes[i]);
+        u128 total = 0;
+        for (size_t row = 0; row < histogram_length(cells); row++)
+            total +=
+                histogram_rows(cells)[row].key.k == range.k ? histogram_rows(cells)[row].count : 0;
+        if (total != range.end - range.begin)
+            return fail(error, "the sweep of k = %u counted %s subsets of %s; report a bug",
+                        range.k, decimal(total).text, decimal(range.end - range.begin).text);
+        begins[i] = range.begin;
+        ends[i] = range.end;
+    }
+    return facts_set_numbers(&table->facts, "begin", begins, census->size_count, error) &&
+           facts_set_numbers(&table->facts, "end", ends, census->size_count, error);
+}
+
+const struct census_method census_by_sweep = {
+    .name = "sweep", .prepare = prepare, .run = run, .self_test = self_test, .finish = finish};
