@@ -5,10 +5,11 @@
 #include "ops/op.h"
 
 extern const struct op op_and, op_or, op_xor, op_andnot, op_lut;
-extern const struct op op_random;
+extern const struct op op_census, op_random;
 
 // In the order of --help.
 const struct op *const operations[] = {
+    &op_census,
     &op_random,
     // Element by element
     &op_and,
