@@ -1,4 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(M4RI IMPORTED_TARGET m4ri) # a second opinion, for programs named *_m4ri
 
 set(GF2FLOW_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
     "Other people's test data; tests that need it are skipped without it")
@@ -17,6 +18,9 @@ add_subdirectory(cuda/emulator)
 function(add_test_program name source gpu_library)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support ${gpu_library})
+  if(name MATCHES "_m4ri$")
+    target_link_libraries(${name} PRIVATE PkgConfig::M4RI)
+  endif()
   if(name MATCHES "^test_")
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
@@ -25,6 +29,9 @@ endfunction()
 
 # Programs under cuda/ call kernels: they are built for the emulator, and for CUDA if it is there.
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c bench_*.c)
+if(NOT M4RI_FOUND)
+  list(FILTER programs EXCLUDE REGEX "_m4ri\\.c$")
+endif()
 foreach(source IN LISTS programs)
   get_filename_component(name ${source} NAME_WE)
   if(source MATCHES "^cuda/")

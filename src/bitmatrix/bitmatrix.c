@@ -1,0 +1,47 @@
+// Clearing, counting, searching and transposing.
+#include "bitmatrix/kernels.h"
+
+enum { THREAD_TILES = 16 }; // of a transposition, to earn more threads
+
+void bitmatrix_clear(struct matrix matrix) {
+    size_t size = matrix_row_bytes(matrix);
+    for (size_t r = 0; size && r < matrix.rows; r++)
+        memset(matrix_row(matrix, r), 0, size);
+}
+
+uint64_t bitmatrix_ones(struct matrix matrix, enum isa isa) {
+    uint64_t ones = 0;
+    for (size_t r = 0; matrix.cols && r < matrix.rows; r++)
+        ones += kernels_for(isa)->count_ones(matrix_row(matrix, r), matrix_row_bytes(matrix));
+    return ones;
+}
+
+size_t bitmatrix_next_one(const uint8_t *row, size_t from, size_t cols) {
+    return row_next_one(row, from, cols);
+}
+
+// A tile is at most a line each way, so that whole lines are both read and written.
+static void transpose_tile(struct matrix result, struct matrix tile,
+                           const struct kernels *kernels) {
+    _Alignas(LINE_BYTES) uint64_t lines[WORD_BITS][LINE_WORDS], turned[LINE_BITS][LINE_WORDS];
+    for (size_t w = 0; w * WORD_BITS < tile.rows; w++) {
+        struct block band = {w * WORD_BITS, WORD_BITS, 0, tile.cols};
+        kernels->gather((uint8_t *)lines, WORD_BITS, clipped_window(tile, band));
+        kernels->transpose_squares((uint8_t *)lines);
+        for (size_t col = 0; col < tile.cols; col++)
+            turned[col][w] = lines[col % WORD_BITS][col / WORD_BITS];
+    }
+    kernels->semirings[SEMIRING_GF2].merge(result, (uint8_t *)turned, LINE_BYTES, false);
+}
+
+void bitmatrix_transpose(struct matrix result, struct matrix matrix, struct cpu cpu) {
+    size_t across = divide_up(matrix.cols, LINE_BITS);
+    size_t tiles = divide_up(matrix.rows, LINE_BITS) * across;
+#pragma omp parallel for num_threads(cpu.threads) if (tiles >= THREAD_TILES)
+    for (size_t i = 0; i < tiles; i++) {
+        size_t row = i / across * LINE_BITS, col = i % across * LINE_BITS;
+        transpose_tile(clipped_window(result, (struct block){col, LINE_BITS, row, LINE_BITS}),
+                       clipped_window(matrix, (struct block){row, LINE_BITS, col, LINE_BITS}),
+                       kernels_for(cpu.isa));
+    }
+}

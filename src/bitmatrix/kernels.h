@@ -1,0 +1,60 @@
+// The small loops that differ by instruction set. For this module only.
+#pragma once
+
+#include "bitmatrix/words.h"
+
+enum {
+    ROW_GROUP = 16,              // a tile kernel takes rows in multiples of this
+    MAX_STEP_BITS = 512,         // the deepest step of any tile kernel
+    MAX_TABLE_BYTES = 128 << 10, // and the largest tables
+};
+
+// A piece of the left factor, by columns of words: word w of row r is words[w * stride + r].
+struct packed {
+    uint64_t *words;
+    size_t stride, rows, row_words;
+};
+
+// Multiplies many rows by one tile of the right factor: `step_words` words deep, and `width` bytes
+// wide. Sums take `width` bytes to a row, in an order of the kernel's own until `finish`.
+struct tile_kernel {
+    size_t step_words, width, table_bytes;
+    // What a byte of the left factor costs for each line of the result, in tenths of the time to
+    // add one line to another.
+    unsigned cost;
+    // Reorders a newly packed left factor. May be NULL.
+    void (*arrange)(struct packed left);
+    // `lines` holds the tile, one line to a row, padded with zeros to `words` words of depth.
+    void (*build)(uint8_t *tables, const uint8_t *lines, size_t words);
+    void (*apply)(uint8_t *sums, struct packed left, const uint8_t *tables);
+    void (*finish)(uint8_t *sums, size_t rows); // may be NULL
+};
+
+struct semiring_kernels {
+    const struct tile_kernel *many_rows, *few_rows, *few_cols;
+    // Adds `count` rows of `size` bytes to `sum`.
+    void (*add_rows)(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size);
+    // Adds rows that are `stride` bytes apart to those of `result`, or replaces them.
+    void (*merge)(struct matrix result, const uint8_t *sums, size_t stride, bool accumulate);
+    // The inner product of two rows of `size` bytes.
+    bool (*dot)(const uint8_t *a, const uint8_t *b, size_t size);
+};
+
+struct kernels {
+    struct semiring_kernels semirings[SEMIRING_COUNT];
+    // Copies a matrix at most one line wide into `count` lines, padded with zeros.
+    void (*gather)(uint8_t *lines, size_t count, struct matrix matrix);
+    // Transposes each of the squares of 64 x 64 bits that stand side by side in 64 lines.
+    void (*transpose_squares)(uint8_t *lines);
+    uint64_t (*count_ones)(const uint8_t *row, size_t size);
+    // Lists the columns of the ones in a row. With more than `room` it stops, and returns more.
+    size_t (*list_ones)(uint32_t *cols, size_t room, const uint8_t *row, size_t size);
+    // Adds `value` to each of the 64 `words` that has a one at `bit`, and `tag` to its tag.
+    void (*clear_bit)(uint64_t *words, uint64_t *tags, unsigned bit, uint64_t value, uint64_t tag);
+};
+
+extern const struct kernels bitmatrix_portable, bitmatrix_avx2, bitmatrix_avx512;
+
+static inline const struct kernels *kernels_for(enum isa isa) {
+    return ISA_PICK(isa, &bitmatrix_portable, &bitmatrix_avx2, &bitmatrix_avx512);
+}

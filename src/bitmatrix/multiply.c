@@ -1,0 +1,283 @@
+// Products. Most go by tiles: for a block of rows and a strip of columns, each tile of the right
+// factor becomes tables that serve every row of the block. A left factor with few ones adds the
+// rows that they name, and a right factor with a few columns is met by inner products.
+#include <omp.h>
+
+#include "bitmatrix/kernels.h"
+
+enum {
+    BLOCK_ROWS = 4096,    // whose sums stay in the second-level cache, beside the tables
+    BLOCK_DEPTH = 4096,   // of the left factor that is packed at a time
+    FEW_ROWS = 256,       // below which a byte's 256 sums cost more than they save
+    NARROW_COLS = 128,    // up to which strips are one word wide
+    DOT_COLS = 4,         // up to which inner products are fastest,
+    DOT_DEPTH = 1 << 16,  // taking this much of each column at a time
+    SAMPLED_ROWS = 32,    // to judge how dense the left factor is
+    ROW_BATCH = 16,       // rows of the right factor added in one pass
+    TILE_SETUP_COST = 80, // to fetch and prepare 8 rows of a tile, in the unit of a kernel's cost
+    KEPT_TABLE_BYTES = 4 << 20,
+    THREAD_WORK = 1 << 16, // bytes of the left factor times lines of the result, to earn a thread
+};
+
+struct job {
+    struct matrix c, a, b;
+    struct product how;
+    const struct kernels *kernels;
+    const struct semiring_kernels *ring;
+    const struct tile_kernel *tile;
+};
+
+// One thread's scratch.
+struct workspace {
+    uint8_t *lines, *tables, *sums;
+    uint64_t *words;
+};
+
+// An extra line keeps the columns of words from falling into the same cache sets.
+static size_t packed_stride(size_t rows) {
+    return round_up(rows, ROW_GROUP) + LINE_WORDS;
+}
+
+static struct workspace take_workspace(struct arena *arena, size_t rows, size_t depth) {
+    size_t stride = packed_stride(min_u64(rows, BLOCK_ROWS));
+    size_t words = divide_up(min_u64(depth, BLOCK_DEPTH), WORD_BITS);
+    struct workspace space;
+    space.lines = arena_take(arena, MAX_STEP_BITS * LINE_BYTES);
+    space.tables = arena_take(arena, MAX_TABLE_BYTES);
+    space.sums = arena_take(arena, stride * LINE_BYTES);
+    space.words = arena_take(arena, stride * words * sizeof(uint64_t));
+    return space;
+}
+
+static size_t workspace_bytes(size_t rows, size_t depth) {
+    struct arena arena = {0};
+    take_workspace(&arena, rows, depth);
+    return arena.used;
+}
+
+size_t bitmatrix_multiply_scratch(size_t rows, size_t depth, struct cpu cpu) {
+    return (size_t)cpu.threads * workspace_bytes(rows, depth);
+}
+
+static const struct tile_kernel *choose_tile(const struct semiring_kernels *ring, size_t rows,
+                                             size_t cols) {
+    return cols <= NARROW_COLS ? ring->few_cols
+           : rows < FEW_ROWS   ? ring->few_rows
+                               : ring->many_rows;
+}
+
+// Eight rows at a time, so that each line of the packed matrix is written whole.
+static struct packed pack(uint64_t *words, struct matrix a) {
+    size_t size = matrix_row_bytes(a);
+    struct packed left = {words, packed_stride(a.rows), round_up(a.rows, ROW_GROUP),
+                          divide_up(size, 8)};
+    size_t r = 0;
+    for (; r + 8 <= a.rows; r += 8) {
+        const uint8_t *rows = matrix_row(a, r);
+        for (size_t w = 0; w < size / 8; w++)
+            for (size_t i = 0; i < 8; i++)
+                words[w * left.stride + r + i] = load_word(rows + i * a.stride + 8 * w);
+        for (size_t i = 0; size % 8 && i < 8; i++)
+            words[size / 8 * left.stride + r + i] = row_word(rows + i * a.stride, size, size / 8);
+    }
+    for (size_t w = 0; w < left.row_words; w++)
+        for (size_t i = r; i < left.rows; i++)
+            words[w * left.stride + i] = i < a.rows ? row_word(matrix_row(a, i), size, w) : 0;
+    return left;
+}
+
+static void build_tile(uint8_t *tables, uint8_t *lines, const struct job *job, size_t first_row,
+                       size_t first_col) {
+    const struct tile_kernel *tile = job->tile;
+    struct matrix part =
+        clipped_window(job->b, (struct block){first_row, tile->step_words * WORD_BITS, first_col,
+                                              tile->width * 8});
+    job->kernels->gather(lines, round_up(part.rows, WORD_BITS), part);
+    tile->build(tables, lines, divide_up(part.rows, WORD_BITS));
+}
+
+// Kept tables lie strip by strip.
+static size_t table_offset(const struct job *job, size_t first_row, size_t first_col) {
+    size_t depth = job->tile->step_words * WORD_BITS, strip = first_col / (job->tile->width * 8);
+    return (strip * divide_up(job->b.rows, depth) + first_row / depth) * job->tile->table_bytes;
+}
+
+static struct job job_for_tables(struct matrix b, enum semiring semiring, enum isa isa) {
+    struct job job = {.b = b, .kernels = kernels_for(isa)};
+    job.tile = choose_tile(&job.kernels->semirings[semiring], SIZE_MAX, b.cols);
+    return job;
+}
+
+size_t bitmatrix_tables_bytes(struct matrix b, enum semiring semiring, enum isa isa) {
+    if ((u128)b.rows * matrix_row_bytes(b) > KEPT_TABLE_BYTES)
+        return 0;
+    struct job job = job_for_tables(b, semiring, isa);
+    size_t bytes = table_offset(&job, 0, round_up(b.cols, job.tile->width * 8));
+    return bytes <= KEPT_TABLE_BYTES ? bytes : 0;
+}
+
+void bitmatrix_tables_build(void *tables, struct matrix b, enum semiring semiring, struct cpu cpu) {
+    struct job job = job_for_tables(b, semiring, cpu.isa);
+    _Alignas(LINE_BYTES) uint8_t lines[MAX_STEP_BITS * LINE_BYTES];
+    for (size_t col = 0; col < b.cols; col += job.tile->width * 8)
+        for (size_t row = 0; row < b.rows; row += job.tile->step_words * WORD_BITS)
+            build_tile((uint8_t *)tables + table_offset(&job, row, col), lines, &job, row, col);
+}
+
+// A Boolean sum that is all ones is final.
+static bool is_saturated(const uint8_t *row, size_t cols) {
+    size_t size = divide_up(cols, 8), w = 0;
+    for (; w < cols / WORD_BITS; w++)
+        if (load_word(row + 8 * w) != UINT64_MAX)
+            return false;
+    return cols % WORD_BITS == 0 || row_word(row, size, w) == (1ull << cols % WORD_BITS) - 1;
+}
+
+// `target` is a strip of the result, and `left` its rows of the left factor from `first_depth` on.
+static void multiply_strip(const struct job *job, struct workspace space, struct block target,
+                           struct packed left, size_t first_depth) {
+    const struct tile_kernel *tile = job->tile;
+    struct matrix result = clipped_window(job->c, target);
+    bool boolean = job->how.semiring == SEMIRING_BOOLEAN;
+    memset(space.sums, 0, left.rows * tile->width);
+    size_t saturated = 0;
+    for (size_t w = 0; w < left.row_words && saturated < result.rows; w += tile->step_words) {
+        size_t depth = first_depth + w * WORD_BITS;
+        const uint8_t *tables = space.tables;
+        if (job->how.tables)
+            tables = (const uint8_t *)job->how.tables + table_offset(job, depth, target.first_col);
+        else
+            build_tile(space.tables, space.lines, job, depth, target.first_col);
+        struct packed step = {left.words + w * left.stride, left.stride, left.rows,
+                              min_u64(tile->step_words, left.row_words - w)};
+        tile->apply(space.sums, step, tables);
+        while (boolean && saturated < result.rows &&
+               is_saturated(space.sums + saturated * tile->width, result.cols))
+            saturated++;
+    }
+    if (tile->finish)
+        tile->finish(space.sums, left.rows);
+    job->ring->merge(result, space.sums, tile->width, job->how.accumulate || first_depth > 0);
+}
+
+static void multiply_by_tiles(const struct job *job, struct workspace space, struct block part) {
+    // With few rows the time goes into reading the right factor, which is best done along its rows.
+    size_t block_depth = part.rows < FEW_ROWS ? MAX_STEP_BITS : BLOCK_DEPTH;
+    size_t strip_cols = job->tile->width * 8;
+    for (size_t depth = 0; depth < job->a.cols; depth += block_depth) {
+        struct block source = {part.first_row, part.rows, depth, block_depth};
+        struct packed left = pack(space.words, clipped_window(job->a, source));
+        if (job->tile->arrange)
+            job->tile->arrange(left);
+        for (size_t col = 0; col < part.cols; col += strip_cols) {
+            struct block strip = {part.first_row, part.rows, part.first_col + col, strip_cols};
+            multiply_strip(job, space, strip, left, depth);
+        }
+    }
+}
+
+static void add_named_rows(const struct job *job, uint8_t *sum, const uint8_t *names,
+                           struct matrix b, uint32_t *ones) {
+    for (size_t first = 0; first < b.rows; first += BLOCK_DEPTH) {
+        size_t size = divide_up(min_u64(BLOCK_DEPTH, b.rows - first), 8);
+        size_t count = job->kernels->list_ones(ones, BLOCK_DEPTH, names + first / 8, size);
+        for (size_t done = 0; done < count; done += ROW_BATCH) {
+            const uint8_t *rows[ROW_BATCH];
+            size_t batch = min_u64(ROW_BATCH, count - done);
+            for (size_t i = 0; i < batch; i++)
+                rows[i] = matrix_row(b, first + ones[done + i]);
+            job->ring->add_rows(sum, rows, batch, matrix_row_bytes(b));
+            if (job->how.semiring == SEMIRING_BOOLEAN && is_saturated(sum, b.cols))
+                return;
+        }
+    }
+}
+
+static void multiply_by_rows(const struct job *job, struct workspace space, struct block part) {
+    struct matrix c = matrix_window(job->c, part);
+    struct matrix b =
+        matrix_window(job->b, (struct block){0, job->b.rows, part.first_col, part.cols});
+    for (size_t r = 0; r < c.rows; r++) {
+        if (!job->how.accumulate)
+            memset(matrix_row(c, r), 0, matrix_row_bytes(c));
+        add_named_rows(job, matrix_row(c, r), matrix_row(job->a, part.first_row + r), b,
+                       (uint32_t *)space.tables);
+    }
+}
+
+static void multiply_by_dots(const struct job *job, struct workspace space, struct block part) {
+    for (size_t depth = 0; depth < job->a.cols; depth += DOT_DEPTH) {
+        struct matrix a =
+            clipped_window(job->a, (struct block){part.first_row, part.rows, depth, DOT_DEPTH});
+        struct matrix columns = {1, part.cols, a.cols, DOT_DEPTH / 8, space.tables};
+        bitmatrix_transpose(columns,
+                            matrix_window(job->b, (struct block){depth, a.cols, 0, part.cols}),
+                            (struct cpu){job->how.cpu.isa, 1});
+        for (size_t r = 0; r < a.rows; r++) {
+            unsigned bits = 0;
+            for (size_t col = 0; col < part.cols; col++)
+                bits |=
+                    job->ring->dot(matrix_row(a, r), matrix_row(columns, col), matrix_row_bytes(a))
+                    << col;
+            space.sums[r] = (uint8_t)bits;
+        }
+        job->ring->merge(matrix_window(job->c, part), space.sums, 1,
+                         job->how.accumulate || depth > 0);
+    }
+}
+
+// Whether the left factor has so few ones that adding a row for each is cheaper than tiles.
+static bool is_sparse(const struct job *job) {
+    struct matrix a = job->a;
+    size_t samples = min_u64(a.rows, SAMPLED_ROWS), size = matrix_row_bytes(a);
+    size_t setup = job->how.tables ? 0 : TILE_SETUP_COST * samples / a.rows;
+    uint64_t affordable = size * (samples * job->tile->cost + setup) / 10, ones = 0;
+    for (size_t i = 0; i < samples && ones <= affordable; i++)
+        ones += job->kernels->count_ones(matrix_row(a, i * a.rows / samples), size);
+    return ones <= affordable;
+}
+
+// The size of the parts that threads take. Tall parts use each table longest, so a part is cut
+// into narrower ones before it is cut into shorter ones.
+static struct block part_shape(struct matrix c, size_t threads) {
+    size_t down = divide_up(c.rows, BLOCK_ROWS), lines = divide_up(c.cols, LINE_BITS);
+    size_t across = min_u64(lines, threads);
+    if (down * across % threads)
+        down = divide_up(round_up(down * across, threads), across);
+    return (struct block){.rows = round_up(divide_up(c.rows, down), ROW_GROUP),
+                          .cols = divide_up(lines, across) * LINE_BITS};
+}
+
+void bitmatrix_multiply(struct matrix c, struct matrix a, struct matrix b, struct product how) {
+    if (c.rows == 0 || c.cols == 0 || a.cols == 0) {
+        if (!how.accumulate)
+            bitmatrix_clear(c);
+        return;
+    }
+    struct job job = {c, a, b, how, kernels_for(how.cpu.isa)};
+    job.ring = &job.kernels->semirings[how.semiring];
+    job.tile = choose_tile(job.ring, how.tables ? SIZE_MAX : c.rows, c.cols);
+    void (*method)(const struct job *, struct workspace, struct block) =
+        c.cols <= DOT_COLS ? multiply_by_dots
+        : is_sparse(&job)  ? multiply_by_rows
+                           : multiply_by_tiles;
+
+    uint64_t work = a.rows * matrix_row_bytes(a) * divide_up(c.cols, LINE_BITS);
+    size_t threads = min_u64(how.cpu.threads, work / THREAD_WORK + 1);
+    struct block shape = part_shape(c, threads);
+    size_t across = divide_up(c.cols, shape.cols), parts = divide_up(c.rows, shape.rows) * across;
+    if (min_u64(threads, parts) == 1) { // even a team of one costs more than a small product
+        struct workspace space = take_workspace(&(struct arena){how.scratch}, a.rows, a.cols);
+        for (size_t row = 0; row < c.rows; row += shape.rows)
+            method(&job, space, (struct block){row, min_u64(shape.rows, c.rows - row), 0, c.cols});
+        return;
+    }
+#pragma omp parallel for num_threads(how.cpu.threads) schedule(dynamic)
+    for (size_t i = 0; i < parts; i++) {
+        struct arena arena = {how.scratch, omp_get_thread_num() * workspace_bytes(a.rows, a.cols)};
+        size_t row = i / across * shape.rows, col = i % across * shape.cols;
+        struct block part = {row, min_u64(shape.rows, c.rows - row), col,
+                             min_u64(shape.cols, c.cols - col)};
+        method(&job, take_workspace(&arena, a.rows, a.cols), part);
+    }
+}

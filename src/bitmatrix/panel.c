@@ -1,0 +1,154 @@
+// The panel's rows come as candidates, a batch at a time, until there is a pivot in every column.
+// A dense panel is settled by its first batch, however tall it is.
+//
+// The work matrix holds the batch and, after it, the basis: row c is the reduced row with its pivot
+// in column c, or zero. Pivots are found a word of columns at a time, and one product then clears
+// their columns from the batch and the basis alike.
+#include "bitmatrix/panel.h"
+
+#include "bitmatrix/kernels.h"
+
+enum {
+    SPARE_ROWS = 16, // in the first batch, so that random rows all but surely have full rank
+    BATCH_ROWS = 3584,
+    WORK_BYTES = 2 * LINE_BYTES,
+    WORK_BITS = 2 * LINE_BITS,
+};
+
+size_t panel_product_rows(size_t rows) {
+    return min_u64(rows, BATCH_ROWS) + LINE_BITS;
+}
+
+void panel_search_take(struct panel_search *search, struct arena *arena, size_t rows) {
+    size_t work_rows = panel_product_rows(rows);
+    search->work = matrix_dense(1, work_rows, WORK_BITS, arena_take(arena, work_rows * WORK_BYTES));
+    search->origins = arena_take(arena, work_rows * sizeof(size_t));
+    search->word_column = arena_take(arena, work_rows * LINE_BYTES);
+    search->word_rows = arena_take(arena, 2 * WORD_BITS * WORK_BYTES);
+}
+
+static struct matrix work_rows(const struct panel_search *search, size_t first, size_t count) {
+    return matrix_window(search->work, (struct block){first, count, 0, WORK_BITS});
+}
+
+static size_t basis_start(const struct panel_search *search) {
+    return search->work.rows - LINE_BITS;
+}
+
+static bool line_is_zero(const uint8_t *line) {
+    uint64_t any = 0;
+    for (size_t w = 0; w < LINE_WORDS; w++)
+        any |= load_word(line + 8 * w);
+    return any == 0;
+}
+
+// The pivots within one word of columns.
+struct word_pivots {
+    uint64_t columns, reduced[WORD_BITS], recipes[WORD_BITS]; // by column
+    size_t count, rows[WORD_BITS];                            // of the work matrix, as found
+};
+
+static void find_word_pivots(struct word_pivots *found, const struct panel_search *search,
+                             size_t first, size_t word, uint64_t open_columns, enum isa isa) {
+    memset(found, 0, sizeof *found);
+    for (size_t r = first; r < basis_start(search) && found->columns != open_columns; r++) {
+        uint64_t value = load_word(matrix_row(search->work, r) + 8 * word);
+        uint64_t recipe = 1ull << found->count;
+        for (uint64_t hits = value & found->columns; hits; hits &= hits - 1) {
+            value ^= found->reduced[lowest_one(hits)];
+            recipe ^= found->recipes[lowest_one(hits)];
+        }
+        if (!value)
+            continue;
+        unsigned bit = lowest_one(value);
+        kernels_for(isa)->clear_bit(found->reduced, found->recipes, bit, value, recipe);
+        found->reduced[bit] = value;
+        found->recipes[bit] = recipe;
+        found->columns |= 1ull << bit;
+        found->rows[found->count++] = r;
+    }
+}
+
+// Moves new pivots into the basis and clears their columns. The rows they came from become zero.
+static void take_word_pivots(struct panel_search *search, struct word_pivots *found, size_t first,
+                             size_t word, struct product how) {
+    struct matrix chosen = matrix_dense(1, found->count, WORK_BITS, search->word_rows);
+    struct matrix reduced =
+        matrix_dense(1, WORD_BITS, WORK_BITS, search->word_rows + WORD_BITS * WORK_BYTES);
+    for (size_t i = 0; i < found->count; i++) {
+        uint8_t *row = matrix_row(search->work, found->rows[i]);
+        bit_set(row + LINE_BYTES, search->rank);
+        search->sources[search->rank++] = search->origins[found->rows[i]];
+        memcpy(matrix_row(chosen, i), row, WORK_BYTES);
+    }
+    struct matrix recipes = {1, WORD_BITS, found->count, 8, (uint8_t *)found->recipes};
+    bitmatrix_multiply(reduced, recipes, chosen, how);
+
+    // Basis rows of later words are zero in this one.
+    size_t own = basis_start(search) + word * WORD_BITS;
+    struct matrix rest = work_rows(search, first, own + WORD_BITS - first);
+    for (size_t r = 0; r < rest.rows; r++)
+        memcpy(search->word_column + 8 * r, matrix_row(rest, r) + 8 * word, 8);
+    how.accumulate = true;
+    bitmatrix_multiply(rest, matrix_dense(1, rest.rows, WORD_BITS, search->word_column), reduced,
+                       how);
+    for (uint64_t columns = found->columns; columns; columns &= columns - 1)
+        memcpy(matrix_row(search->work, own + lowest_one(columns)),
+               matrix_row(reduced, lowest_one(columns)), WORK_BYTES);
+    uint8_t *known = search->pivot_columns + 8 * word;
+    store_word(known, load_word(known) | found->columns);
+}
+
+// Loads panel rows as the batch, reduced by the basis. Returns the work row where the batch starts,
+// once rows that have become zero are dropped.
+static size_t load_batch(struct panel_search *search, struct matrix panel, size_t first_row,
+                         size_t count, struct product how) {
+    size_t end = basis_start(search), start = end - count;
+    struct matrix batch = work_rows(search, start, count);
+    struct matrix rows = matrix_window(panel, (struct block){first_row, count, 0, panel.cols});
+    kernels_for(how.cpu.isa)->gather(search->word_column, count, rows);
+    if (search->rank)
+        bitmatrix_multiply(batch, rows, work_rows(search, end, panel.cols), how);
+    else
+        memset(batch.bytes, 0, count * WORK_BYTES);
+    start = end;
+    for (size_t r = count; r-- > 0;) {
+        uint8_t *row = matrix_row(batch, r);
+        const uint8_t *line = search->word_column + r * LINE_BYTES;
+        for (size_t at = 0; at < LINE_BYTES; at += 8)
+            store_word(row + at, load_word(row + at) ^ load_word(line + at));
+        if (line_is_zero(row))
+            continue;
+        search->origins[--start] = first_row + r;
+        if (row != matrix_row(search->work, start))
+            memcpy(matrix_row(search->work, start), row, WORK_BYTES);
+    }
+    return start;
+}
+
+static void absorb_batch(struct panel_search *search, size_t first, size_t cols,
+                         struct product how) {
+    for (size_t word = 0; word * WORD_BITS < cols && first < basis_start(search); word++) {
+        size_t width = min_u64(WORD_BITS, cols - word * WORD_BITS);
+        uint64_t open_columns =
+            UINT64_MAX >> (WORD_BITS - width) & ~load_word(search->pivot_columns + 8 * word);
+        struct word_pivots found;
+        find_word_pivots(&found, search, first, word, open_columns, how.cpu.isa);
+        if (found.count)
+            take_word_pivots(search, &found, first, word, how);
+        while (first < basis_start(search) && line_is_zero(matrix_row(search->work, first)))
+            first++;
+    }
+}
+
+void panel_search_run(struct panel_search *search, struct matrix panel, struct product how) {
+    struct matrix basis = work_rows(search, basis_start(search), round_up(panel.cols, WORD_BITS));
+    memset(basis.bytes, 0, basis.rows * WORK_BYTES);
+    memset(search->pivot_columns, 0, sizeof search->pivot_columns);
+    search->rank = 0;
+    for (size_t row = 0, count; row < panel.rows && search->rank < panel.cols; row += count) {
+        count = min_u64(row ? BATCH_ROWS : panel.cols + SPARE_ROWS, panel.rows - row);
+        absorb_batch(search, load_batch(search, panel, row, count, how), panel.cols, how);
+    }
+    search->recipes = matrix_window(basis, (struct block){0, panel.cols, LINE_BITS, search->rank});
+}

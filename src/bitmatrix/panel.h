@@ -1,0 +1,26 @@
+// Finds the pivots of a panel, a matrix at most one line wide, without changing it.
+#pragma once
+
+#include "bitmatrix/words.h"
+
+struct panel_search {
+    // What is found. Pivots are numbered as they are found, which is not by column.
+    size_t rank;
+    size_t sources[LINE_BITS];         // the panel's rows that span it, by pivot number
+    uint8_t pivot_columns[LINE_BYTES]; // as a row of bits
+    // A row for each column. Bit i says that the reduced row with its pivot in that column takes
+    // row sources[i]. The row of a column without a pivot is zero.
+    struct matrix recipes;
+
+    // Scratch. Each row of `work` is a line of the panel and then its recipe.
+    struct matrix work;
+    size_t *origins;
+    uint8_t *word_column, *word_rows;
+};
+
+// Lays out the scratch for panels of at most `rows` rows.
+void panel_search_take(struct panel_search *search, struct arena *arena, size_t rows);
+
+// `how` is for GF(2), with scratch for products of `panel_product_rows` rows and one line's depth.
+void panel_search_run(struct panel_search *search, struct matrix panel, struct product how);
+size_t panel_product_rows(size_t rows);

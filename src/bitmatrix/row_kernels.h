@@ -1,0 +1,199 @@
+// Kernels on whole rows, written once for vectors of any width. See kernels.h.
+#pragma once
+
+#include "bitmatrix/kernels.h"
+#include "bitmatrix/vector.h"
+
+enum {
+    SUM_VECTORS = 8,   // of a sum that stay in registers together
+    PREFETCH_ROWS = 24 // hardware does not foresee a walk down a column
+};
+
+ALWAYS_INLINE void add_vectors(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t at,
+                               size_t vectors, enum semiring semiring) {
+    vector sums[SUM_VECTORS];
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        sums[v] = vector_load(sum + at + v * VECTOR_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            sums[v] = SEMIRING_ADD(semiring, sums[v], vector_load(rows[i] + at + v * VECTOR_BYTES));
+    }
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        vector_store(sum + at + v * VECTOR_BYTES, sums[v]);
+}
+
+ALWAYS_INLINE void add_rows(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size,
+                            enum semiring semiring) {
+    size_t at = 0;
+    for (; at + SUM_VECTORS * VECTOR_BYTES <= size; at += SUM_VECTORS * VECTOR_BYTES)
+        add_vectors(sum, rows, count, at, SUM_VECTORS, semiring);
+    for (; at + VECTOR_BYTES <= size; at += VECTOR_BYTES)
+        add_vectors(sum, rows, count, at, 1, semiring);
+    for (; at < size; at += 8) {
+        uint64_t word = row_word(sum, size, at / 8);
+        for (size_t i = 0; i < count; i++)
+            word = SEMIRING_ADD(semiring, word, row_word(rows[i], size, at / 8));
+        if (at + 8 <= size)
+            store_word(sum + at, word);
+        else
+            for (size_t i = at; i < size; i++, word >>= 8)
+                sum[i] = (uint8_t)word;
+    }
+}
+
+static void add_rows_gf2(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size) {
+    add_rows(sum, rows, count, size, SEMIRING_GF2);
+}
+
+static void add_rows_boolean(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size) {
+    add_rows(sum, rows, count, size, SEMIRING_BOOLEAN);
+}
+
+// `kept` is all ones to add to the row, and zero to replace it.
+ALWAYS_INLINE void merge_row(uint8_t *row, const uint8_t *sum, size_t size, uint64_t kept,
+                             enum semiring semiring) {
+    size_t at = 0;
+    for (; at + VECTOR_BYTES <= size; at += VECTOR_BYTES) {
+        vector value = vector_load(sum + at);
+        vector_store(row + at, kept ? SEMIRING_ADD(semiring, vector_load(row + at), value) : value);
+    }
+#ifdef __AVX512F__
+    if (at < size) {
+        __mmask64 mask = _bzhi_u64(UINT64_MAX, size - at);
+        vector old = (vector)_mm512_maskz_loadu_epi8(mask & kept, row + at);
+        vector value = (vector)_mm512_maskz_loadu_epi8(mask, sum + at);
+        _mm512_mask_storeu_epi8(row + at, mask, (__m512i)SEMIRING_ADD(semiring, old, value));
+    }
+#else
+    for (; at + 8 <= size; at += 8)
+        store_word(row + at,
+                   SEMIRING_ADD(semiring, load_word(row + at) & kept, load_word(sum + at)));
+    // The last bytes are fewer than a word, which the bound shows the compiler.
+    for (size_t i = 0; i < size % 8; i++)
+        row[at + i] = (uint8_t)SEMIRING_ADD(semiring, row[at + i] & kept, sum[at + i]);
+#endif
+}
+
+ALWAYS_INLINE void merge(struct matrix result, const uint8_t *sums, size_t stride, bool accumulate,
+                         enum semiring semiring) {
+    size_t size = divide_up(result.cols, 8);
+    for (size_t r = 0; r < result.rows; r++) {
+        const uint8_t *ahead = matrix_row(result, min_u64(r + PREFETCH_ROWS, result.rows - 1));
+        __builtin_prefetch(ahead, 1);
+        __builtin_prefetch(ahead + size - 1, 1);
+        merge_row(matrix_row(result, r), sums + r * stride, size, -(uint64_t)accumulate, semiring);
+    }
+}
+
+static void merge_gf2(struct matrix result, const uint8_t *sums, size_t stride, bool accumulate) {
+    merge(result, sums, stride, accumulate, SEMIRING_GF2);
+}
+
+static void merge_boolean(struct matrix result, const uint8_t *sums, size_t stride,
+                          bool accumulate) {
+    merge(result, sums, stride, accumulate, SEMIRING_BOOLEAN);
+}
+
+ALWAYS_INLINE uint64_t dot_word(const uint8_t *a, const uint8_t *b, size_t size,
+                                enum semiring semiring) {
+    vector sums = {0};
+    size_t at = 0;
+    for (; at + VECTOR_BYTES <= size; at += VECTOR_BYTES)
+        sums = SEMIRING_ADD(semiring, sums, vector_load(a + at) & vector_load(b + at));
+    uint64_t sum = 0;
+    for (; at < size; at += 8)
+        sum = SEMIRING_ADD(semiring, sum, row_word(a, size, at / 8) & row_word(b, size, at / 8));
+    UNROLLED
+    for (size_t i = 0; i < VECTOR_WORDS; i++)
+        sum = SEMIRING_ADD(semiring, sum, sums[i]);
+    return sum;
+}
+
+static bool dot_gf2(const uint8_t *a, const uint8_t *b, size_t size) {
+    return __builtin_parityll(dot_word(a, b, size, SEMIRING_GF2));
+}
+
+static bool dot_boolean(const uint8_t *a, const uint8_t *b, size_t size) {
+    return dot_word(a, b, size, SEMIRING_BOOLEAN) != 0;
+}
+
+static void gather(uint8_t *lines, size_t count, struct matrix matrix) {
+    size_t size = divide_up(matrix.cols, 8), filled = size == LINE_BYTES ? matrix.rows : 0;
+    memset(lines + filled * LINE_BYTES, 0, (count - filled) * LINE_BYTES);
+    for (size_t r = 0; r < matrix.rows; r++)
+        merge_row(lines + r * LINE_BYTES, matrix_row(matrix, r), size, 0, SEMIRING_GF2);
+}
+
+// Three of the six rounds of a transposition, on eight lines that are `gap` lines apart.
+ALWAYS_INLINE void exchange_blocks(uint8_t *first, unsigned gap) {
+    vector rows[8];
+    UNROLLED
+    for (size_t i = 0; i < 8; i++)
+        rows[i] = vector_load(first + i * gap * LINE_BYTES);
+    UNROLLED
+    for (unsigned apart = 1; apart < 8; apart *= 2) {
+        unsigned shift = apart * gap;
+        uint64_t low_halves = UINT64_MAX / ((1ull << shift) + 1);
+        UNROLLED
+        for (size_t i = 0; i < 8; i++) {
+            if (i & apart)
+                continue;
+            vector difference = (rows[i] >> shift ^ rows[i + apart]) & low_halves;
+            rows[i] ^= difference << shift;
+            rows[i + apart] ^= difference;
+        }
+    }
+    UNROLLED
+    for (size_t i = 0; i < 8; i++)
+        vector_store(first + i * gap * LINE_BYTES, rows[i]);
+}
+
+static void transpose_squares(uint8_t *lines) {
+    for (size_t at = 0; at < LINE_BYTES; at += VECTOR_BYTES) {
+        for (size_t i = 0; i < 8; i++)
+            exchange_blocks(lines + 8 * i * LINE_BYTES + at, 1);
+        for (size_t i = 0; i < 8; i++)
+            exchange_blocks(lines + i * LINE_BYTES + at, 8);
+    }
+}
+
+static uint64_t count_row_ones(const uint8_t *row, size_t size) {
+    uint64_t ones = size % 8 ? count_ones(row_word(row, size, size / 8)) : 0;
+    for (size_t w = 0; w < size / 8; w++)
+        ones += count_ones(load_word(row + 8 * w));
+    return ones;
+}
+
+// Finding the words that are not zero 64 at a time leaves few branches to mispredict.
+static size_t list_ones(uint32_t *cols, size_t room, const uint8_t *row, size_t size) {
+    size_t count = 0, words = divide_up(size, 8);
+    for (size_t first = 0; first < words; first += WORD_BITS) {
+        size_t end = min_u64(first + WORD_BITS, words), w = first;
+        uint64_t nonzero = 0;
+        for (; w < end && 8 * w + LINE_BYTES <= size; w += LINE_WORDS)
+            nonzero |= (uint64_t)line_nonzero_words(row + 8 * w) << (w - first);
+        for (; w < end; w++)
+            nonzero |= (uint64_t)(row_word(row, size, w) != 0) << (w - first);
+        for (; nonzero; nonzero &= nonzero - 1) {
+            w = first + lowest_one(nonzero);
+            for (uint64_t word = row_word(row, size, w); word; word &= word - 1) {
+                if (count == room)
+                    return room + 1;
+                cols[count++] = (uint32_t)(w * WORD_BITS + lowest_one(word));
+            }
+        }
+    }
+    return count;
+}
+
+static void clear_bit(uint64_t *words, uint64_t *tags, unsigned bit, uint64_t value, uint64_t tag) {
+    UNROLLED
+    for (size_t i = 0; i < WORD_BITS; i += VECTOR_WORDS) {
+        vector old = vector_load(words + i), chosen = -(old >> bit & 1);
+        vector_store(words + i, old ^ (chosen & value));
+        vector_store(tags + i, vector_load(tags + i) ^ (chosen & tag));
+    }
+}

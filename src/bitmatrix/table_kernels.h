@@ -1,0 +1,172 @@
+// The Four Russians tile kernels, written once for vectors of any width. See kernels.h.
+//
+// A table holds every sum of `bits` neighbouring rows of the right factor, so that `bits` entries
+// of the left factor cost one look-up. Bytes index the tables as a rule, and nibbles when there are
+// too few rows to pay for 256 sums.
+#pragma once
+
+#include "bitmatrix/kernels.h"
+#include "bitmatrix/vector.h"
+
+enum {
+    BYTE_TABLES = 8 * 256 * LINE_BYTES,   // bytes, for one word of depth
+    NIBBLE_TABLES = 16 * 16 * LINE_BYTES, // likewise
+    NARROW_STEP_WORDS = 2,
+    NARROW_TABLES = NARROW_STEP_WORDS * 8 * 256 * sizeof(uint64_t),
+};
+
+// Writes `base` plus each of the 16 sums of four lines.
+ALWAYS_INLINE void build_sixteen(uint8_t *entries, const uint8_t *lines, const uint8_t *base,
+                                 enum semiring semiring) {
+    UNROLLED
+    for (size_t at = 0; at < LINE_BYTES; at += VECTOR_BYTES) {
+        vector low[4], high[4];
+        low[0] = base ? vector_load(base + at) : (vector){0};
+        high[0] = (vector){0};
+        UNROLLED
+        for (size_t i = 1; i < 4; i++) {
+            const uint8_t *line = lines + lowest_one(i) * LINE_BYTES + at;
+            low[i] = SEMIRING_ADD(semiring, low[i & (i - 1)], vector_load(line));
+            high[i] = SEMIRING_ADD(semiring, high[i & (i - 1)], vector_load(line + 2 * LINE_BYTES));
+        }
+        UNROLLED
+        for (size_t i = 0; i < 16; i++)
+            vector_store(entries + i * LINE_BYTES + at,
+                         SEMIRING_ADD(semiring, low[i % 4], high[i / 4]));
+    }
+}
+
+ALWAYS_INLINE void build_wide(uint8_t *tables, const uint8_t *lines, unsigned bits,
+                              enum semiring semiring) {
+    for (size_t t = 0; t < WORD_BITS / bits; t++) {
+        uint8_t *table = tables + (t << bits) * LINE_BYTES;
+        const uint8_t *rows = lines + t * bits * LINE_BYTES;
+        if (bits == 4) {
+            build_sixteen(table, rows, NULL, semiring);
+            continue;
+        }
+        _Alignas(LINE_BYTES) uint8_t bases[16 * LINE_BYTES];
+        build_sixteen(bases, rows + 4 * LINE_BYTES, NULL, semiring);
+        for (size_t i = 0; i < 16; i++)
+            build_sixteen(table + 16 * i * LINE_BYTES, rows, bases + i * LINE_BYTES, semiring);
+    }
+}
+
+ALWAYS_INLINE void apply_wide(uint8_t *sums, struct packed left, const uint8_t *tables,
+                              unsigned bits, enum semiring semiring) {
+    for (size_t r = 0; r < left.rows; r++, sums += LINE_BYTES) {
+        uint64_t word = left.words[r];
+        vector sum[LINE_VECTORS];
+        UNROLLED
+        for (size_t v = 0; v < LINE_VECTORS; v++)
+            sum[v] = vector_load(sums + v * VECTOR_BYTES);
+        UNROLLED
+        for (size_t t = 0; t < WORD_BITS / bits; t++) {
+            size_t index = word >> (t * bits) & ((1u << bits) - 1);
+            const uint8_t *entry = tables + index * LINE_BYTES + (t << bits) * LINE_BYTES;
+            UNROLLED
+            for (size_t v = 0; v < LINE_VECTORS; v++)
+                sum[v] = SEMIRING_ADD(semiring, sum[v], vector_load(entry + v * VECTOR_BYTES));
+        }
+        UNROLLED
+        for (size_t v = 0; v < LINE_VECTORS; v++)
+            vector_store(sums + v * VECTOR_BYTES, sum[v]);
+    }
+}
+
+// For a result one word wide, entries are words.
+ALWAYS_INLINE void build_narrow(uint8_t *tables, const uint8_t *lines, size_t words,
+                                enum semiring semiring) {
+    for (size_t t = 0; t < 8 * words; t++) {
+        uint64_t *table = (uint64_t *)tables + 256 * t;
+        table[0] = 0;
+        UNROLLED
+        for (size_t bit = 0; bit < 8; bit++) {
+            uint64_t row = load_word(lines + (8 * t + bit) * LINE_BYTES);
+            for (size_t i = 0, half = (size_t)1 << bit; i < half; i++)
+                table[half + i] = SEMIRING_ADD(semiring, table[i], row);
+        }
+    }
+}
+
+ALWAYS_INLINE void apply_narrow(uint8_t *sums, struct packed left, const uint8_t *tables,
+                                enum semiring semiring) {
+    for (size_t w = 0; w < left.row_words; w++) {
+        const uint64_t *table = (const uint64_t *)tables + w * 8 * 256;
+        for (size_t r = 0; r < left.rows; r++) {
+            uint64_t word = left.words[w * left.stride + r], sum = load_word(sums + 8 * r);
+            UNROLLED
+            for (size_t t = 0; t < 8; t++)
+                sum = SEMIRING_ADD(semiring, sum, table[256 * t + (word >> (8 * t) & 0xFF)]);
+            store_word(sums + 8 * r, sum);
+        }
+    }
+}
+
+static inline void build_bytes_gf2(uint8_t *tables, const uint8_t *lines, size_t words) {
+    (void)words;
+    build_wide(tables, lines, 8, SEMIRING_GF2);
+}
+
+static inline void build_bytes_boolean(uint8_t *tables, const uint8_t *lines, size_t words) {
+    (void)words;
+    build_wide(tables, lines, 8, SEMIRING_BOOLEAN);
+}
+
+static inline void build_nibbles_gf2(uint8_t *tables, const uint8_t *lines, size_t words) {
+    (void)words;
+    build_wide(tables, lines, 4, SEMIRING_GF2);
+}
+
+static inline void build_nibbles_boolean(uint8_t *tables, const uint8_t *lines, size_t words) {
+    (void)words;
+    build_wide(tables, lines, 4, SEMIRING_BOOLEAN);
+}
+
+static inline void build_narrow_gf2(uint8_t *tables, const uint8_t *lines, size_t words) {
+    build_narrow(tables, lines, words, SEMIRING_GF2);
+}
+
+static inline void build_narrow_boolean(uint8_t *tables, const uint8_t *lines, size_t words) {
+    build_narrow(tables, lines, words, SEMIRING_BOOLEAN);
+}
+
+static inline void apply_bytes_gf2(uint8_t *sums, struct packed left, const uint8_t *tables) {
+    apply_wide(sums, left, tables, 8, SEMIRING_GF2);
+}
+
+static inline void apply_bytes_boolean(uint8_t *sums, struct packed left, const uint8_t *tables) {
+    apply_wide(sums, left, tables, 8, SEMIRING_BOOLEAN);
+}
+
+static inline void apply_nibbles_gf2(uint8_t *sums, struct packed left, const uint8_t *tables) {
+    apply_wide(sums, left, tables, 4, SEMIRING_GF2);
+}
+
+static inline void apply_nibbles_boolean(uint8_t *sums, struct packed left, const uint8_t *tables) {
+    apply_wide(sums, left, tables, 4, SEMIRING_BOOLEAN);
+}
+
+static inline void apply_narrow_gf2(uint8_t *sums, struct packed left, const uint8_t *tables) {
+    apply_narrow(sums, left, tables, SEMIRING_GF2);
+}
+
+static inline void apply_narrow_boolean(uint8_t *sums, struct packed left, const uint8_t *tables) {
+    apply_narrow(sums, left, tables, SEMIRING_BOOLEAN);
+}
+
+// Each lists the words of a step, the width, the tables' size and the cost; then the functions.
+static const struct tile_kernel byte_tables[SEMIRING_COUNT] = {
+    {1, LINE_BYTES, BYTE_TABLES, 6, .build = build_bytes_gf2, apply_bytes_gf2},
+    {1, LINE_BYTES, BYTE_TABLES, 6, .build = build_bytes_boolean, apply_bytes_boolean},
+};
+
+static const struct tile_kernel nibble_tables[SEMIRING_COUNT] = {
+    {1, LINE_BYTES, NIBBLE_TABLES, 12, .build = build_nibbles_gf2, apply_nibbles_gf2},
+    {1, LINE_BYTES, NIBBLE_TABLES, 12, .build = build_nibbles_boolean, apply_nibbles_boolean},
+};
+
+static const struct tile_kernel narrow_tables[SEMIRING_COUNT] = {
+    {NARROW_STEP_WORDS, 8, NARROW_TABLES, 2, .build = build_narrow_gf2, apply_narrow_gf2},
+    {NARROW_STEP_WORDS, 8, NARROW_TABLES, 2, .build = build_narrow_boolean, apply_narrow_boolean},
+};

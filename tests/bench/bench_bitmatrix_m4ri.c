@@ -1,0 +1,204 @@
+// Products and ranks beside M4RI, as Markdown tables.
+//   bench_bitmatrix_m4ri [product|boolean|rank|threads] [LARGEST_SIZE]
+// M4RI's time is that of its best routine for the shape. Ours includes allocating scratch.
+#include <omp.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "bitmatrix/m4ri_peer.h"
+#include "support/test.h"
+
+static const double SECONDS_EACH = 0.25;
+static size_t largest = SIZE_MAX;
+
+struct trial {
+    struct matrix a, b, c; // a rank is taken of `c`, a fresh copy of `a`
+    mzd_t *m4ri_a, *m4ri_b, *m4ri_c;
+    enum semiring semiring;
+    struct cpu cpu;
+    int routine; // of M4RI
+    size_t rank;
+};
+
+// Each returns the seconds that one run took.
+static double our_product(struct trial *t) {
+    double start = clock_seconds();
+    size_t bytes = bitmatrix_multiply_scratch(t->a.rows, t->a.cols, t->cpu);
+    struct product how = {t->semiring, t->cpu, .scratch = allocate_bulk(bytes, &test_error)};
+    assert_ok(how.scratch);
+    bitmatrix_multiply(t->c, t->a, t->b, how);
+    free(how.scratch);
+    return clock_seconds() - start;
+}
+
+static double our_rank(struct trial *t) {
+    memcpy(t->c.bytes, t->a.bytes, t->a.rows * t->a.stride);
+    double start = clock_seconds();
+    void *scratch = allocate_bulk(bitmatrix_eliminate_scratch(t->c, t->cpu), &test_error);
+    assert_ok(scratch);
+    size_t rank = bitmatrix_rank(t->c, scratch, t->cpu);
+    free(scratch);
+    double seconds = clock_seconds() - start;
+    assert_true(!t->m4ri_a || rank == t->rank);
+    return seconds;
+}
+
+static double m4ri_product(struct trial *t) {
+    double start = clock_seconds();
+    (t->routine ? mzd_mul_m4rm : mzd_mul)(t->m4ri_c, t->m4ri_a, t->m4ri_b, 0);
+    return clock_seconds() - start;
+}
+
+static double m4ri_rank(struct trial *t) {
+    mzd_copy(t->m4ri_c, t->m4ri_a);
+    double start = clock_seconds();
+    t->rank = (size_t)(t->routine ? mzd_echelonize_m4ri(t->m4ri_c, 0, 0)
+                                  : mzd_echelonize_pluq(t->m4ri_c, 0));
+    return clock_seconds() - start;
+}
+
+static double best_time(double (*run)(struct trial *), struct trial *trial) {
+    double start = clock_seconds(), best = run(trial);
+    while (clock_seconds() - start < SECONDS_EACH)
+        best = fmin(best, run(trial));
+    return best;
+}
+
+static void print_header(const char *title, const char *columns, const char *unit) {
+    printf("\n%s\n\n| %s |", title, columns);
+    size_t count = 1;
+    for (const char *c = columns; *c; c++)
+        count += *c == '|';
+    FOR_EACH_ISA(isa) {
+        printf(" %s ms | %s |", isa_names[isa], unit);
+        count += 2;
+    }
+    printf("\n|");
+    while (count--)
+        printf(" --- |");
+    printf("\n");
+}
+
+static void compare(struct trial *t, double (*theirs)(struct trial *),
+                    double (*ours)(struct trial *)) {
+    t->m4ri_a = m4ri_from(t->a);
+    t->m4ri_c = m4ri_from(t->c);
+    double peer = best_time(theirs, t);
+    t->routine = 1;
+    peer = fmin(peer, best_time(theirs, t));
+    printf(" %.3f |", 1e3 * peer);
+    FOR_EACH_ISA(isa) {
+        t->cpu = (struct cpu){isa, 1};
+        double seconds = best_time(ours, t);
+        assert_true(!t->m4ri_b || m4ri_agrees(t->m4ri_c, t->c));
+        printf(" %.3f | %.1f |", 1e3 * seconds, peer / seconds);
+    }
+    printf("\n");
+    mzd_free(t->m4ri_a);
+    mzd_free(t->m4ri_c);
+}
+
+static struct trial make_trial(size_t rows, size_t depth, size_t cols, unsigned a_sparsity,
+                               unsigned b_sparsity) {
+    return (struct trial){sparse_bits(rows, depth, a_sparsity, 1),
+                          sparse_bits(depth, cols, b_sparsity, 2), random_matrix(1, rows, cols, 3)};
+}
+
+static void free_trial(struct trial trial) {
+    free(trial.a.bytes);
+    free(trial.b.bytes);
+    free(trial.c.bytes);
+}
+
+static bool too_large(size_t rows, size_t depth, size_t cols) {
+    return min_u64(rows, min_u64(depth, cols)) > largest;
+}
+
+static void time_products(void) {
+    const size_t shapes[][3] = {{1000, 1000, 1000}, {4096, 4096, 4096},  {16384, 16384, 16384},
+                                {1, 16384, 16384},  {8, 16384, 16384},   {64, 16384, 16384},
+                                {16384, 64, 16384}, {16384, 16384, 64},  {16384, 16384, 1},
+                                {64, 100000, 64},   {100000, 2048, 384}, {3001, 777, 5003}};
+    print_header("GF(2) products, one thread", "rows x depth x columns | M4RI ms", "times M4RI");
+    for (size_t i = 0; i < LENGTH_OF(shapes); i++) {
+        const size_t *shape = shapes[i];
+        if (too_large(shape[0], shape[1], shape[2]))
+            continue;
+        struct trial trial = make_trial(shape[0], shape[1], shape[2], 1, 1);
+        trial.m4ri_b = m4ri_from(trial.b);
+        printf("| %zu x %zu x %zu |", shape[0], shape[1], shape[2]);
+        compare(&trial, m4ri_product, our_product);
+        mzd_free(trial.m4ri_b);
+        free_trial(trial);
+    }
+}
+
+static void time_boolean_products(void) {
+    // The size, and each factor's sparsity. In the last case no row fills up and none is sparse.
+    const unsigned cases[][3] = {{1000, 1, 1}, {4096, 1, 1}, {16384, 1, 1},
+                                 {4096, 4, 4}, {4096, 6, 6}, {4096, 1, 11}};
+    print_header("Boolean products, one thread", "n | densities", "times GF(2)");
+    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
+        size_t n = cases[i][0];
+        if (too_large(n, n, n))
+            continue;
+        struct trial trial = make_trial(n, n, n, cases[i][1], cases[i][2]);
+        printf("| %zu | 1/%u, 1/%u |", n, 1u << cases[i][1], 1u << cases[i][2]);
+        FOR_EACH_ISA(isa) {
+            trial.cpu = (struct cpu){isa, 1};
+            trial.semiring = SEMIRING_GF2;
+            double gf2 = best_time(our_product, &trial);
+            trial.semiring = SEMIRING_BOOLEAN;
+            double seconds = best_time(our_product, &trial);
+            printf(" %.3f | %.1f |", 1e3 * seconds, gf2 / seconds);
+        }
+        printf("\n");
+        free_trial(trial);
+    }
+}
+
+static void time_ranks(void) {
+    const size_t cases[][3] = {{1000, 1000, 1},  {4096, 4096, 1}, {16384, 16384, 1},
+                               {64, 16384, 1},   {16384, 64, 1},  {1000, 16384, 1},
+                               {16384, 1000, 1}, {384, 2048, 6},  {4000, 8000, 10}};
+    print_header("Rank, one thread", "rows x columns | density | M4RI ms", "times M4RI");
+    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
+        size_t rows = cases[i][0], cols = cases[i][1];
+        if (too_large(rows, cols, cols))
+            continue;
+        struct trial trial = {.a = sparse_bits(rows, cols, cases[i][2], 1),
+                              .c = random_matrix(1, rows, cols, 2)};
+        printf("| %zu x %zu | 1/%u |", rows, cols, 1u << cases[i][2]);
+        compare(&trial, m4ri_rank, our_rank);
+        free_trial(trial);
+    }
+}
+
+static void time_threads(void) {
+    size_t n = min_u64(largest, 16384);
+    int threads = omp_get_num_procs();
+    printf("\nThreads, at n = %zu with %s\n\n", n, isa_names[isa_best()]);
+    printf("| operation | 1 thread ms | %d threads ms | speed-up |\n", threads);
+    printf("| --- | --- | --- | --- |\n");
+    struct trial trial = make_trial(n, n, n, 1, 1);
+    for (int rank = 0; rank < 2; rank++) {
+        trial.cpu = (struct cpu){isa_best(), 1};
+        double one = best_time(rank ? our_rank : our_product, &trial);
+        trial.cpu.threads = threads;
+        double all = best_time(rank ? our_rank : our_product, &trial);
+        printf("| %s | %.1f | %.1f | %.2f |\n", rank ? "rank" : "product", 1e3 * one, 1e3 * all,
+               one / all);
+    }
+    free_trial(trial);
+}
+
+int main(int argc, char **argv) {
+    const char *names[] = {"product", "boolean", "rank", "threads"};
+    void (*const parts[])(void) = {time_products, time_boolean_products, time_ranks, time_threads};
+    if (argc > 2)
+        largest = strtoull(argv[2], NULL, 10);
+    for (size_t i = 0; i < LENGTH_OF(parts); i++)
+        if (argc < 2 || strcmp(argv[1], names[i]) == 0)
+            parts[i]();
+    return 0;
+}
