@@ -63,9 +63,10 @@ struct arena {
 };
 
 static inline void *arena_take(struct arena *arena, size_t bytes) {
+    static uint8_t nowhere;
     size_t start = arena->used;
     arena->used += round_up(bytes, LINE_BYTES);
-    return arena->base ? arena->base + start : NULL;
+    return arena->base ? arena->base + start : &nowhere;
 }
 
 // Rows are an odd number of lines apart, which spreads a column over all the sets of a cache.
