@@ -215,7 +215,7 @@ HOST_DEVICE void tally_row(struct sweep_tally *tally, const struct sweep_tables 
             unsigned bucket = quarter_bucket(size, sum);
             if (sum == row_sum)
                 tally_balanced_halves(tally, tables, span, share, bucket, lower_size);
-            else
+            else if (lower_size % HALF_POINTS) // an empty or full half sums to 0
                 tally_unbalanced_halves(tally, tables, span, share, bucket, lower_size,
                                         sum ^ row_sum);
         }
