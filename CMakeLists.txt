@@ -22,7 +22,7 @@ include_directories(src .)
 add_compile_definitions(_GNU_SOURCE GF2FLOW_VERSION="${PROJECT_VERSION}")
 
 # The mathematics, which depends on nothing else in the project.
-gf2flow_sources(math_sources src/base src/census src/field src/dft src/bitmatrix src/elementwise)
+gf2flow_sources(math_sources src/base src/census src/orbits src/field src/dft src/bitmatrix src/elementwise)
 add_library(gf2flow_math STATIC ${math_sources})
 target_link_libraries(gf2flow_math PUBLIC OpenMP::OpenMP_C m)
 

@@ -20,12 +20,35 @@ static inline unsigned point_set_words(unsigned m) {
     return m > MASK_DIMENSION ? 1u << (m - MASK_DIMENSION) : 1;
 }
 
+// The set of one point.
+static inline struct point_set point_set_of(unsigned point) {
+    struct point_set set;
+    for (unsigned i = 0; i < POINT_SET_WORDS; i++)
+        set.words[i] = (uint64_t)(i == point / MASK_POINTS) << point % MASK_POINTS;
+    return set;
+}
+
+// Points 0 to `count` - 1.
+static inline struct point_set point_set_first(unsigned count) {
+    struct point_set set;
+    for (unsigned i = 0; i < POINT_SET_WORDS; i++)
+        set.words[i] = count > i * MASK_POINTS ? mask_first(count - i * MASK_POINTS) : 0;
+    return set;
+}
+
 static inline bool point_set_has(const struct point_set *set, unsigned point) {
     return set->words[point / MASK_POINTS] >> point % MASK_POINTS & 1;
 }
 
 static inline void point_set_toggle(struct point_set *set, unsigned point) {
     set->words[point / MASK_POINTS] ^= 1ull << point % MASK_POINTS;
+}
+
+static inline bool point_set_is_empty(const struct point_set *set) {
+    uint64_t any = 0;
+    for (unsigned i = 0; i < POINT_SET_WORDS; i++)
+        any |= set->words[i];
+    return !any;
 }
 
 static inline unsigned point_set_size(struct point_set set) {
@@ -38,6 +61,12 @@ static inline unsigned point_set_size(struct point_set set) {
 static inline struct point_set point_set_and(struct point_set a, struct point_set b) {
     for (unsigned i = 0; i < POINT_SET_WORDS; i++)
         a.words[i] &= b.words[i];
+    return a;
+}
+
+static inline struct point_set point_set_or(struct point_set a, struct point_set b) {
+    for (unsigned i = 0; i < POINT_SET_WORDS; i++)
+        a.words[i] |= b.words[i];
     return a;
 }
 

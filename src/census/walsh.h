@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stdint.h>
+
+// The Walsh-Hadamard transform modulo 2^16, in place. `width` is a power of two up to MAX_POINTS.
+void walsh_transform(uint16_t *values, unsigned width);
