@@ -1,5 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(M4RI IMPORTED_TARGET m4ri) # a second opinion, for programs named *_m4ri
+pkg_check_modules(NAUTY IMPORTED_TARGET nauty) # likewise, for *_nauty
 
 set(GF2FLOW_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
     "Other people's test data; tests that need it are skipped without it")
@@ -18,8 +19,9 @@ add_subdirectory(cuda/emulator)
 function(add_test_program name source gpu_library)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support ${gpu_library})
-  if(name MATCHES "_m4ri$")
-    target_link_libraries(${name} PRIVATE PkgConfig::M4RI)
+  if(name MATCHES "_(m4ri|nauty)$")
+    string(TOUPPER ${CMAKE_MATCH_1} peer)
+    target_link_libraries(${name} PRIVATE PkgConfig::${peer})
   endif()
   if(name MATCHES "^test_")
     add_test(NAME ${name} COMMAND ${name})
@@ -31,6 +33,9 @@ endfunction()
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c bench_*.c)
 if(NOT M4RI_FOUND)
   list(FILTER programs EXCLUDE REGEX "_m4ri\\.c$")
+endif()
+if(NOT NAUTY_FOUND)
+  list(FILTER programs EXCLUDE REGEX "_nauty\\.c$")
 endif()
 foreach(source IN LISTS programs)
   get_filename_component(name ${source} NAME_WE)

@@ -127,3 +127,16 @@ void suggestion_consider(struct suggestion *suggestion, const char *known) {
         suggestion->distance = distance;
     }
 }
+
+bool scan_range(u128 *first, u128 *last, const char **text) {
+    if (!scan_number(first, text))
+        return false;
+    *last = *first;
+    if (strncmp(*text, "..", 2) == 0) {
+        *text += 2;
+        if (!scan_number(last, text))
+            return false;
+    }
+    *text += (*text)[0] == ',' && (*text)[1];
+    return true;
+}

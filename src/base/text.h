@@ -19,6 +19,9 @@ struct phrase human_seconds(double seconds); // 12 ms, 3.4 min, 2.1 years
 // False if there is none, or if it passes 128 bits.
 MUST_CHECK bool scan_number(u128 *number, const char **text);
 
+// Reads "A" or "A..B" in the same way, and the comma after it if more follows.
+MUST_CHECK bool scan_range(u128 *first, u128 *last, const char **text);
+
 // Appends to a buffer that holds text. A 0 byte follows it, which `size` does not count.
 MUST_CHECK bool text_append(struct buffer *text, struct error *error, const char *format, ...)
     PRINTF_LIKE(3);

@@ -18,8 +18,7 @@ unsigned point_set_sum(const struct point_set *set) {
 static uint64_t form_of(const uint8_t *points, unsigned size) {
     uint64_t form = 0;
     for (unsigned i = 0; i < size; i++) {
-        uint64_t rows =
-            (points[i] * BYTE_LOW_BITS & 0x8040201008040201ull) + 0x7F * BYTE_LOW_BITS;
+        uint64_t rows = (points[i] * BYTE_LOW_BITS & 0x8040201008040201ull) + 0x7F * BYTE_LOW_BITS;
         form ^= (rows >> 7 & BYTE_LOW_BITS) * points[i];
     }
     return form;

@@ -5,7 +5,7 @@
 
 BEGIN_C
 
-enum { MAX_COLUMNS = 8 };
+enum { MAX_COLUMNS = 11 };
 
 struct histogram_key {
     uint16_t k;

@@ -8,10 +8,11 @@
 #include "census/certify.h"
 #include "census/counting.h"
 
-enum { M, K, METHOD, RANGE, SHARD, BY };
+enum { M, K, METHOD, RANGE, SHARD, BY, KEEP };
+enum { AUTO, SWEEP, ORBITS };
 
-static const char *const method_names[] = {"auto", "sweep", NULL};
-static const char *const column_names[] = {"order", "form_rank", "rank", "solvable"};
+static const char *const method_names[] = {
+    [AUTO] = "auto", [SWEEP] = "sweep", [ORBITS] = "orbits", NULL};
 
 static const struct parameter parameters[] = {
     [M] = {"m", PARAMETER_NUMBER, "M", "the dimension of the space", .fallback = "6",
@@ -25,6 +26,8 @@ static const struct parameter parameters[] = {
     [SHARD] = {"shard", PARAMETER_TEXT, "I/N", "count only part I of N, numbered from 0"},
     [BY] = {"by", PARAMETER_TEXT, "COLUMNS", "the columns to count by",
             .fallback = "order,form_rank,rank,solvable"},
+    [KEEP] = {"keep", PARAMETER_TEXT, "FILTER",
+              "list the affine classes: all, or those that match, such as rank=0..31,degree=4"},
 };
 
 static bool read_sizes(struct census *census, const struct span_set *sizes, struct error *error) {
@@ -36,8 +39,10 @@ static bool read_sizes(struct census *census, const struct span_set *sizes, stru
                 return refuse(error, "k is %u, but F_2^%u has only %u points; give k from 1 to %u",
                               k, census->m, points, points);
             if (!count_subsets(&total, points - 1, k - 1))
-                return refuse(error, "the counts for m = %u and k = %u pass 128 bits", census->m,
-                              k);
+                return refuse(
+                    error,
+                    "the counts for m = %u and k = %u pass 128 bits; give a k further from %u",
+                    census->m, k, points / 2);
             census->sizes[census->size_count++] = k;
         }
     return true;
@@ -94,19 +99,25 @@ static bool read_shard(struct census *census, struct task *task, struct error *e
                   task->arguments[SHARD].text);
 }
 
-static bool add_column(struct census *census, const char *name, struct error *error) {
+static bool find_column(unsigned *column, const char *name, struct error *error) {
     struct suggestion suggestion = {.typed = name};
-    for (unsigned column = 0; column < LENGTH_OF(column_names); column++) {
-        suggestion_consider(&suggestion, column_names[column]);
-        if (strcasecmp(name, column_names[column]) != 0)
-            continue;
-        for (unsigned i = 0; i < census->by_count; i++)
-            if (census->by[i] == column)
-                return refuse(error, "by names '%s' twice; give each column once", name);
-        census->by[census->by_count++] = column;
-        return true;
+    for (*column = 0; *column < invariant_count; ++*column) {
+        if (strcasecmp(name, invariants[*column].name) == 0)
+            return true;
+        suggestion_consider(&suggestion, invariants[*column].name);
     }
     return refuse(error, "unknown column '%.60s'; did you mean '%s'?", name, suggestion.nearest);
+}
+
+static bool add_column(struct census *census, const char *name, struct error *error) {
+    unsigned column;
+    if (!find_column(&column, name, error))
+        return false;
+    for (unsigned i = 0; i < census->by_count; i++)
+        if (census->by[i] == column)
+            return refuse(error, "by names '%s' twice; give each column once", name);
+    census->by[census->by_count++] = column;
+    return true;
 }
 
 static bool read_columns(struct census *census, struct task *task, struct error *error) {
@@ -117,7 +128,7 @@ static bool read_columns(struct census *census, struct task *task, struct error 
          name = strtok_r(NULL, ", ", &rest))
         ok = add_column(census, name, error) &&
              text_append(&spelling, error, "%s%s", spelling.size ? "," : "",
-                         column_names[census->by[census->by_count - 1]]);
+                         invariants[census->by[census->by_count - 1]].name);
     ok = ok && (census->by_count || refuse(error, "by is empty; name a column, such as rank")) &&
          task_set(task, BY, (const char *)spelling.bytes, error);
     buffer_free(&spelling);
@@ -125,25 +136,106 @@ static bool read_columns(struct census *census, struct task *task, struct error 
     return ok;
 }
 
+// Reads "COLUMN=A" or "COLUMN=A..B".
+static bool add_condition(struct orbit_filter *keep, char *condition, struct error *error) {
+    const char *rest = strchr(condition, '=');
+    u128 low, high;
+    if (!rest++ || !scan_range(&low, &high, &rest) || *rest)
+        return refuse(error,
+                      "keep has '%.60s'; write all, or COLUMN=VALUE or COLUMN=A..B for each "
+                      "column, with commas between",
+                      condition);
+    char *name = condition + strspn(condition, " ");
+    name[strcspn(name, "=")] = 0;
+    for (size_t end = strlen(name); end && name[end - 1] == ' ';)
+        name[--end] = 0;
+    unsigned column;
+    if (!find_column(&column, name, error))
+        return false;
+    if (keep->columns >> column & 1)
+        return refuse(error, "keep names '%s' twice; give each column once", name);
+    if (low > high || high > UINT16_MAX)
+        return refuse(error,
+                      "keep asks for %s from %s to %s; give values up to %d, the smaller first",
+                      name, decimal(low).text, decimal(high).text, UINT16_MAX);
+    keep->columns |= 1u << column;
+    keep->low[column] = (uint16_t)low;
+    keep->high[column] = (uint16_t)high;
+    return true;
+}
+
+static bool respell_filter(struct task *task, const struct orbit_filter *keep,
+                           struct error *error) {
+    struct buffer spelling = {0};
+    bool ok = keep->columns || text_append(&spelling, error, "all");
+    for (unsigned rest = keep->columns; ok && rest; rest &= rest - 1) {
+        unsigned column = lowest_one(rest), low = keep->low[column], high = keep->high[column];
+        ok = text_append(&spelling, error, "%s%s=%u", spelling.size ? "," : "",
+                         invariants[column].name, low) &&
+             (low == high || text_append(&spelling, error, "..%u", high));
+    }
+    ok = ok && task_set(task, KEEP, (const char *)spelling.bytes, error);
+    buffer_free(&spelling);
+    return ok;
+}
+
+static bool read_filter(struct orbit_filter *keep, struct task *task, struct error *error) {
+    const char *text = task->arguments[KEEP].text;
+    keep->on = text != NULL;
+    if (!text)
+        return true;
+    char *conditions = text_format(error, "%s", text);
+    bool ok = conditions;
+    for (char *rest = strcasecmp(text, "all") ? conditions : NULL; ok && rest;)
+        ok = add_condition(keep, strsep(&rest, ","), error);
+    free(conditions);
+    return ok && respell_filter(task, keep, error);
+}
+
+static const struct census_method *choose_method(const struct task *task) {
+    bool sweep = task->arguments[METHOD].number == AUTO
+                     ? task->arguments[RANGE].text || task->gpu_demanded
+                     : task->arguments[METHOD].number == SWEEP;
+    return sweep ? &census_by_sweep : &census_by_orbits;
+}
+
 static bool prepare(struct task *task, struct error *error) {
     struct census *census = task->details = allocate(1, sizeof *census, error);
     if (!census)
         return false;
     census->m = task->arguments[M].number;
-    census->method = &census_by_sweep;
+    census->method = choose_method(task);
     task->result = (struct shape){.kind = KIND_TABLE};
     return read_sizes(census, &task->arguments[K].set, error) && read_range(census, task, error) &&
            read_shard(census, task, error) && read_columns(census, task, error) &&
+           read_filter(&census->keep, task, error) &&
            task_set(task, METHOD, census->method->name, error) &&
            census->method->prepare(task, census, error);
 }
 
+// A method's workspace, with the way to release it.
+struct workspace {
+    const struct census_method *method;
+    void *own;
+};
+
 static bool run(struct work *work, struct error *error) {
     const struct census *census = work->task->details;
-    return census->method->run(work, error);
+    if (!*work->workspace)
+        *work->workspace = allocate(1, sizeof(struct workspace), error);
+    struct workspace *workspace = *work->workspace;
+    if (!workspace)
+        return false;
+    struct work inner = *work;
+    inner.workspace = &workspace->own;
+    workspace->method = census->method;
+    return census->method->run(&inner, error);
 }
 
-static void close_workspace(void *workspace, struct gpu *gpu UNUSED) {
+static void close_workspace(void *opened, struct gpu *gpu UNUSED) {
+    struct workspace *workspace = opened;
+    if (workspace)
+        workspace->method->close_workspace(workspace->own);
     free(workspace);
 }
 
@@ -166,7 +258,7 @@ static bool tabulate(struct table *table, const struct census *census,
                      const struct histogram *cells, struct error *error) {
     layout_add(&table->layout, "k", COLUMN_SMALL, 0);
     for (unsigned i = 0; i < census->by_count; i++)
-        layout_add(&table->layout, column_names[census->by[i]], COLUMN_SMALL, 0);
+        layout_add(&table->layout, invariants[census->by[i]].name, COLUMN_SMALL, 0);
     layout_add(&table->layout, "count", COLUMN_WIDE, 0);
 
     struct histogram chosen = {0};
@@ -176,7 +268,7 @@ static bool tabulate(struct table *table, const struct census *census,
         struct histogram_key key = {.k = row.key.k};
         for (unsigned column = 0; column < census->by_count; column++)
             key.values[column] = row.key.values[census->by[column]];
-        ok = histogram_add(&chosen, key, row.count, error);
+        ok = !key.k || histogram_add(&chosen, key, row.count, error);
     }
     for (size_t i = 0; ok && i < histogram_length(&chosen); i++) {
         struct histogram_key key = histogram_rows(&chosen)[i].key;
@@ -198,8 +290,12 @@ static bool certify(struct table *table, const struct census *census, const stru
     for (unsigned i = 0; i < census->size_count; i++)
         if (!census_certify(cells, census->m, census->sizes[i], error))
             return false;
-    return facts_set_text(&table->facts, "checks",
-                          "total, and Reed-Muller totals of order 2 and of form rank 0", error);
+    char *checks =
+        text_format(error, "total, and Reed-Muller totals of order 2 and of form rank 0%s",
+                    census->method->checks);
+    bool ok = checks && facts_set_text(&table->facts, "checks", checks, error);
+    free(checks);
+    return ok;
 }
 
 static bool mark_partial(struct table *table, const struct task *task, struct error *error) {
@@ -225,9 +321,10 @@ static bool finish(struct table *table, const struct task *task, const struct bu
 const struct op op_census = {
     .name = "census",
     .summary = "count the k-subsets of F_2^m that hold point 0, by rank and other invariants",
-    .examples = "gf2flow census -k 10\n"
+    .examples = "gf2flow census -k 32\n"
                 "gf2flow census -m 5 -k 2..16 --by rank --format csv\n"
-                "gf2flow census -k 24 --shard 3/100 -o part3.h5\n"
+                "gf2flow census -k 28 --by nonlinearity,degree --keep nonlinearity=28\n"
+                "gf2flow census -m 7 -k 24 --shard 3/100 -o part3.h5\n"
                 "gf2flow census -k 32 --range 0:1000000000000\n",
     .parameters = parameters,
     .parameter_count = LENGTH_OF(parameters),

@@ -37,8 +37,14 @@ static double estimate_seconds(struct sweep_range range) {
 
 static bool prepare(struct task *task, const struct census *census, struct error *error) {
     if (census->m > MASK_DIMENSION)
-        return refuse(error, "m is %u, but the sweep takes m from %d to %d", census->m,
-                      MIN_DIMENSION, MASK_DIMENSION);
+        return refuse(error, "m is %u, but the sweep takes m from %d to %d; use method orbits",
+                      census->m, MIN_DIMENSION, MASK_DIMENSION);
+    for (unsigned i = 0; i < census->by_count; i++)
+        if (census->by[i] >= CELL_COLUMNS)
+            return refuse(error, "the sweep has no column '%s'; use method orbits",
+                          invariants[census->by[i]].name);
+    if (census->keep.on)
+        return refuse(error, "the sweep finds no classes to keep; use method orbits");
     task->units = 0; // at most 2^63
     task->seconds = SETUP_SECONDS;
     for (unsigned i = 0; i < census->size_count; i++) {
@@ -127,4 +133,11 @@ static bool finish(struct table *table, const struct census *census, const struc
 }
 
 const struct census_method census_by_sweep = {
-    .name = "sweep", .prepare = prepare, .run = run, .self_test = self_test, .finish = finish};
+    .name = "sweep",
+    .checks = "",
+    .prepare = prepare,
+    .run = run,
+    .close_workspace = free,
+    .self_test = self_test,
+    .finish = finish,
+};

@@ -53,20 +53,6 @@ static bool parse_choice(struct argument *argument, struct buffer *spelling,
     return refuse(error, "%s must be %s, not '%.60s'", parameter->name, spelling->bytes, text);
 }
 
-// Reads "A" or "A..B", and the comma after it if more follows.
-static bool scan_range(u128 *first, u128 *last, const char **text) {
-    if (!scan_number(first, text))
-        return false;
-    *last = *first;
-    if (strncmp(*text, "..", 2) == 0) {
-        *text += 2;
-        if (!scan_number(last, text))
-            return false;
-    }
-    *text += (*text)[0] == ',' && (*text)[1];
-    return true;
-}
-
 static bool scan_spans(struct buffer *spans, const struct parameter *parameter, const char *text,
                        struct error *error) {
     const char *rest = text;

@@ -97,8 +97,7 @@ unsigned augment(struct class_node *children, struct augmenter *augmenter,
         child->symmetries = fixing[i];
         child->newest = points[i];
         child->span = points[i] < parent->span ? parent->span : span_after(parent->span);
-        accepted += !point_set_has(&tied, points[i]) ||
-                    wins_tie(child, augmenter, sums);
+        accepted += !point_set_has(&tied, points[i]) || wins_tie(child, augmenter, sums);
     }
     return accepted;
 }

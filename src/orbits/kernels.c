@@ -63,8 +63,7 @@ static uint16_t score(const struct sums *sums, const uint16_t *weights, unsigned
 }
 
 static bool contest(struct point_set *rivals, const struct sums *sums, unsigned point,
-                    unsigned width) {
-    (void)width;
+                    unsigned width UNUSED) {
     uint16_t weights[MAX_DEPTH];
     uint8_t tied[MAX_DEPTH];
     unsigned count = 0;

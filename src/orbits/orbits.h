@@ -3,20 +3,21 @@
 #pragma once
 
 #include "base/cpu.h"
-#include "census/columns.h"
 #include "census/histogram.h"
+#include "census/invariants.h"
 
-struct orbit_condition {
-    unsigned column, low, high; // both ends included
+// Which classes to list: those whose value in each of `columns` is from `low` to `high`.
+struct orbit_filter {
+    bool on;
+    unsigned columns; // a bit for each
+    uint16_t low[MAX_COLUMNS], high[MAX_COLUMNS];
 };
 
 struct orbit_query {
     unsigned m;
     bool sizes[MAX_POINTS + 1]; // from 1 to 2^m, with counts that fit in 128 bits
-    unsigned by[MAX_COLUMNS], by_count;
-    bool keep; // list the classes that meet every condition
-    struct orbit_condition conditions[COLUMN_LIMIT];
-    unsigned condition_count;
+    unsigned columns;           // a bit for each one wanted; those of the cell always are
+    struct orbit_filter keep;
 };
 
 // A class of `key.k` points. For odd k its set sums to 0, and for even k it holds point 0.
@@ -26,19 +27,16 @@ struct __attribute__((packed)) orbit_class {
     struct histogram_key key;
 };
 
-// What is counted for each size whatever the columns: the first value of a key in `totals`.
-enum orbit_total {
-    TOTAL_CLASSES,
-    TOTAL_ORDER_TWO, // sets that hold point 0 and have order 2
-    TOTAL_FORM_ZERO, // those of them with form rank 0
-    TOTAL_KINDS
-};
-
-// All zero is empty. Both histograms add up over units.
+// All zero is empty.
 struct orbit_result {
-    struct histogram cells, totals;
+    // The sets that hold point 0, with 0 in columns that are not wanted. Rows with k = 0 are for
+    // `orbit_class_count`. It adds up over units.
+    struct histogram cells;
     struct buffer kept; // of `struct orbit_class`, in the order of the units
 };
+
+// The number of classes of size `k` that went into a result.
+uint64_t orbit_class_count(const struct histogram *cells, unsigned k);
 
 void orbit_result_free(struct orbit_result *result);
 
@@ -47,6 +45,8 @@ struct orbit_plan {
     unsigned depth;                     // the largest set searched; larger ones are complements
     double classes[MAX_POINTS / 2 + 1]; // of each size up to `depth`, by Burnside's lemma
     double searched, counted;           // classes in the tree, and of the sizes asked for
+    double seconds;                     // roughly, on one core
+    uint64_t bytes;                     // roughly, for a workspace
     uint64_t units;
     uint8_t part_bits[MAX_POINTS / 2 + 1]; // each level is dealt into 2^this batches
 };
@@ -59,13 +59,14 @@ struct orbit_census;
 MUST_CHECK struct orbit_census *orbit_census_new(const struct orbit_query *query, struct cpu cpu,
                                                  struct error *error);
 
+const struct orbit_plan *orbit_census_plan(const struct orbit_census *census);
+
 // Adds units `begin` to `end` - 1 to `result`. After a failure the workspace can only be freed.
 MUST_CHECK bool orbit_census_run(struct orbit_result *result, struct orbit_census *census,
                                  uint64_t begin, uint64_t end, struct error *error);
 
 void orbit_census_free(struct orbit_census *census);
 
-// Checks the sum of all units against what is known without searching: the number of classes, the
-// number of sets, and the two Reed-Muller totals, for each size.
-MUST_CHECK bool orbit_certify(const struct orbit_result *result, const struct orbit_query *query,
+// Fails unless the sum of all units has as many classes of each size as Burnside's lemma says.
+MUST_CHECK bool orbit_certify(const struct histogram *cells, const struct orbit_query *query,
                               struct error *error);

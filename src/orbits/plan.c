@@ -4,6 +4,7 @@
 // is then a fair sample of its level, and so is each run of units.
 #include <math.h>
 
+#include "orbits/augment.h"
 #include "orbits/burnside.h"
 #include "orbits/orbits.h"
 
@@ -16,6 +17,29 @@ enum {
     AMPLE_BATCH = 1 << 14 // a fair enough sample for any job; it bounds the memory
 };
 
+// Seconds on one core: to find a class, to look for its children, to find its cell, to compute one
+// more column, and more for each point of the space where a class has symmetries.
+static const double CLASS_SECONDS = 4e-8, PARENT_SECONDS = 2e-7, CELL_SECONDS = 5e-8;
+static const double COLUMN_SECONDS = 1e-7, SYMMETRY_SECONDS = 8e-9, SETUP_SECONDS = 2e-3;
+
+static void estimate_cost(struct orbit_plan *plan, const struct orbit_query *query) {
+    unsigned n = 1u << query->m;
+    double asymmetric = 1; // the classes that there would be if no set had a symmetry
+    for (unsigned span = 0; span < n; span = span_after(span))
+        asymmetric /= n - span;
+    unsigned columns = count_ones((query->columns | query->keep.columns) >> CELL_COLUMNS);
+    plan->seconds = SETUP_SECONDS + plan->counted * (CELL_SECONDS + columns * COLUMN_SECONDS);
+    for (unsigned size = 0; size <= plan->depth; size++) {
+        double level = plan->classes[size];
+        plan->seconds += level * (CLASS_SECONDS + (size < plan->depth) * PARENT_SECONDS) +
+                         (level - asymmetric) * n * SYMMETRY_SECONDS;
+        asymmetric *= (double)(n - size) / (size + 1);
+        if (size && 1ull << plan->part_bits[size - 1] < plan->units)
+            plan->bytes +=
+                (uint64_t)ldexp(level, -plan->part_bits[size - 1]) * sizeof(struct class_node);
+    }
+}
+
 void orbit_plan(struct orbit_plan *plan, const struct orbit_query *query) {
     unsigned n = 1u << query->m;
     *plan = (struct orbit_plan){0};
@@ -25,8 +49,8 @@ void orbit_plan(struct orbit_plan *plan, const struct orbit_query *query) {
     burnside_count(plan->classes, query->m, plan->depth);
     for (unsigned size = 0; size <= plan->depth; size++) {
         plan->searched += plan->classes[size];
-        plan->counted += plan->classes[size] *
-                         (query->sizes[size] + (2 * size < n && query->sizes[n - size]));
+        plan->counted +=
+            plan->classes[size] * (query->sizes[size] + (2 * size < n && query->sizes[n - size]));
     }
 
     double unit = fmin(fmax(plan->searched / AIMED_UNITS, MIN_UNIT_CLASSES), MAX_UNIT_CLASSES);
@@ -41,4 +65,20 @@ void orbit_plan(struct orbit_plan *plan, const struct orbit_query *query) {
         plan->part_bits[size] = (uint8_t)bits;
     }
     plan->units = 1ull << bits;
+    estimate_cost(plan, query);
+}
+
+bool orbit_certify(const struct histogram *cells, const struct orbit_query *query,
+                   struct error *error) {
+    struct orbit_plan plan;
+    orbit_plan(&plan, query);
+    for (unsigned k = 1, n = 1u << query->m; k <= n; k++) {
+        double found = (double)orbit_class_count(cells, k), known = plan.classes[min_u64(k, n - k)];
+        if (query->sizes[k] && fabs(found - known) > BURNSIDE_ERROR * known)
+            return fail(error,
+                        "the census of k = %u found %.0f classes, but there are %.0f; check the "
+                        "hardware, or report a bug",
+                        k, found, known);
+    }
+    return true;
 }

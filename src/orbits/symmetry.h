@@ -29,7 +29,8 @@ struct symmetry {
 void symmetry_find(struct symmetry *symmetry, const uint8_t *points, unsigned size, unsigned span,
                    const struct orbit_kernels *kernels);
 
-// Fills in the generators on the whole span. The set holds point 0 and each unit vector of its span.
+// Fills in the generators on the whole span. The set holds point 0 and each unit vector of its
+// span.
 void symmetry_extend(struct symmetry *symmetry, unsigned span);
 
 // Adds the orbit of `point` to `seen`, which holds none of it, and returns its length.

@@ -5,77 +5,55 @@
 #include "base/splitmix.h"
 #include "census/closed_form.h"
 
-// A set whose columns are computed when first wanted.
-struct subject {
-    struct point_set set;
-    unsigned m, k;
-    uint32_t known; // a bit for each of `values`
-    uint16_t values[COLUMN_LIMIT];
-};
+enum { CELL_BITS = (1 << CELL_COLUMNS) - 1 };
 
-static void set_cell(struct subject *subject, struct cell cell) {
-    subject->values[COLUMN_ORDER] = (uint16_t)cell.order;
-    subject->values[COLUMN_FORM_RANK] = (uint16_t)cell.form_rank;
-    subject->values[COLUMN_RANK] = (uint16_t)cell.rank;
-    subject->values[COLUMN_SOLVABLE] = (uint16_t)cell.solvable;
+static void set_cell(struct histogram_key *key, struct cell cell) {
+    key->values[CELL_ORDER] = (uint16_t)cell.order;
+    key->values[CELL_FORM_RANK] = (uint16_t)cell.form_rank;
+    key->values[CELL_RANK] = (uint16_t)cell.rank;
+    key->values[CELL_SOLVABLE] = (uint16_t)cell.solvable;
 }
 
-static uint16_t value_of(struct subject *subject, unsigned column) {
-    if (column >= CELL_COLUMNS && !(subject->known >> column & 1)) {
-        subject->values[column] = (uint16_t)census_columns[column].value(&subject->set, subject->m);
-        subject->known |= 1u << column;
-    }
-    return subject->values[column];
-}
-
-static struct histogram_key key_of(struct subject *subject, const struct orbit_query *query) {
-    struct histogram_key key = {.k = (uint16_t)subject->k};
-    for (unsigned i = 0; i < query->by_count; i++)
-        key.values[i] = value_of(subject, query->by[i]);
-    return key;
-}
-
-// Counts `count` sets that hold point 0 in the subject's cell.
-static bool add_sets(struct tally *tally, struct subject *subject, u128 count,
+static bool add_sets(struct tally *tally, const struct histogram_key *key, u128 count,
                      struct error *error) {
-    if (subject->values[COLUMN_ORDER] == 2) {
-        tally->totals[subject->k][TOTAL_ORDER_TWO] += count;
-        tally->totals[subject->k][TOTAL_FORM_ZERO] += subject->values[COLUMN_FORM_RANK] ? 0 : count;
-    }
-    const struct orbit_query *query = tally->query;
-    uint64_t hash = subject->k * SPLITMIX_STEP;
-    for (unsigned i = 0; i < query->by_count; i++)
-        hash = (hash + value_of(subject, query->by[i])) * SPLITMIX_STEP;
+    uint64_t words[(sizeof *key + sizeof(uint64_t) - 1) / sizeof(uint64_t)] = {0}, hash = 0;
+    memcpy(words, key, sizeof *key);
+    for (size_t i = 0; i < LENGTH_OF(words); i++)
+        hash = (hash ^ words[i]) * SPLITMIX_STEP;
     struct tally_slot *slot = &tally->slots[hash >> (64 - TALLY_SLOT_BITS)];
-    unsigned difference = slot->key.k ^ subject->k;
-    for (unsigned i = 0; i < query->by_count; i++)
-        difference |= slot->key.values[i] ^ subject->values[query->by[i]];
-    if (difference) {
+    if (memcmp(&slot->key, key, sizeof *key) != 0) {
         if (!histogram_add(&tally->evicted, slot->key, slot->count, error))
             return false;
-        *slot = (struct tally_slot){.key = key_of(subject, query)};
+        *slot = (struct tally_slot){.key = *key};
     }
     slot->count += count;
     return true;
 }
 
-static bool keep_if_wanted(struct buffer *kept, const struct orbit_query *query,
-                           struct subject *subject, const struct class_node *node,
-                           struct error *error) {
-    for (unsigned i = 0; i < query->condition_count; i++) {
-        struct orbit_condition condition = query->conditions[i];
-        unsigned value = value_of(subject, condition.column);
-        if (value < condition.low || value > condition.high)
-            return true;
+// Columns that only the filter names are computed last, and only while it can still match.
+static bool is_kept(const struct orbit_query *query, const struct point_set *set,
+                    const struct histogram_key *key) {
+    unsigned known = query->columns | CELL_BITS;
+    for (unsigned rest = query->keep.columns; rest;) {
+        unsigned column = lowest_one(rest & known ? rest & known : rest);
+        unsigned value =
+            known >> column & 1 ? key->values[column] : invariants[column].value(set, query->m);
+        if (value < query->keep.low[column] || value > query->keep.high[column])
+            return false;
+        rest ^= 1u << column;
     }
-    struct orbit_class class = {subject->set, node->symmetries, key_of(subject, query)};
-    for (unsigned span = node->span; span < 1u << query->m; span = span_after(span))
-        class.stabiliser *= (1u << query->m) - span;
-    if (subject->k % 2 == 0) {
-        uint8_t points[MAX_POINTS] = {0};
-        point_set_list(points, subject->set);
-        class.set = point_set_translate(subject->set, points[0]);
-    }
+    return true;
+}
+
+static bool keep(struct buffer *kept, const struct class_node *node, struct point_set set,
+                 const struct histogram_key *key, unsigned m, struct error *error) {
+    uint8_t points[MAX_POINTS] = {0};
+    if (key->k % 2 == 0 && !point_set_has(&set, 0))
+        point_set_list(points, set);
+    struct orbit_class class = {point_set_translate(set, points[0]), node->symmetries, *key};
+    // Each symmetry of the span extends to the space in as many ways as a basis of it does.
+    for (unsigned span = node->span; span < 1u << m; span = span_after(span))
+        class.stabiliser *= (1u << m) - span;
     return buffer_append(kept, &class, sizeof class, error);
 }
 
@@ -92,29 +70,28 @@ static bool tally_set(struct tally *tally, struct buffer *kept, const struct cla
                       struct point_set set, unsigned k, struct error *error) {
     const struct orbit_query *query = tally->query;
     unsigned m = query->m;
-    struct subject subject;
-    subject.set = set, subject.m = m, subject.k = k, subject.known = 0;
     u128 sets = class_size(node, m), holding_zero = sets * k >> m;
-    tally->totals[k][TOTAL_CLASSES]++;
-    if (k % 2 == 0) {
-        set_cell(&subject, cell_by_closed_form(&set, m, k));
-        if (!add_sets(tally, &subject, holding_zero, error))
-            return false;
-    } else {
+    struct histogram_key key = {.k = (uint16_t)k};
+    for (unsigned rest = query->columns & ~CELL_BITS; rest; rest &= rest - 1)
+        key.values[lowest_one(rest)] = (uint16_t)invariants[lowest_one(rest)].value(&set, m);
+    tally->classes[k]++;
+
+    if (k % 2) {
         // One translate in n sums to 0, and the others are all in one cell.
         unsigned sum = point_set_sum(&set);
         u128 centred = point_set_has(&set, sum) ? sets >> m : 0;
-        set_cell(&subject, (struct cell){1, m, 1u << m, 1});
-        if (!add_sets(tally, &subject, holding_zero - centred, error))
+        set_cell(&key, (struct cell){1, m, 1u << m, 1});
+        if (!add_sets(tally, &key, holding_zero - centred, error))
             return false;
-        if (!centred && !query->keep)
+        if (!centred && !query->keep.on)
             return true;
-        subject.set = point_set_translate(set, sum);
-        set_cell(&subject, cell_by_closed_form(&subject.set, m, k));
-        if (!add_sets(tally, &subject, centred, error))
-            return false;
+        set = point_set_translate(set, sum);
+        holding_zero = centred;
     }
-    return !query->keep || keep_if_wanted(kept, query, &subject, node, error);
+    set_cell(&key, cell_by_closed_form(&set, m, k));
+    return add_sets(tally, &key, holding_zero, error) &&
+           (!query->keep.on || !is_kept(query, &set, &key) ||
+            keep(kept, node, set, &key, m, error));
 }
 
 bool tally_node(struct tally *tally, struct buffer *kept, const struct class_node *node,
@@ -134,10 +111,17 @@ bool tally_drain(struct orbit_result *result, struct tally *tally, struct error 
     for (size_t i = 0; ok && i < LENGTH_OF(tally->slots); i++)
         ok = histogram_add(&result->cells, tally->slots[i].key, tally->slots[i].count, error);
     for (unsigned k = 1; ok && k <= 1u << tally->query->m; k++)
-        for (unsigned kind = 0; ok && kind < TOTAL_KINDS; kind++)
-            ok = histogram_add(&result->totals, (struct histogram_key){k, {kind}},
-                               tally->totals[k][kind], error);
+        ok =
+            histogram_add(&result->cells, (struct histogram_key){0, {k}}, tally->classes[k], error);
     memset(tally->slots, 0, sizeof tally->slots);
-    memset(tally->totals, 0, sizeof tally->totals);
+    memset(tally->classes, 0, sizeof tally->classes);
     return ok;
+}
+
+uint64_t orbit_class_count(const struct histogram *cells, unsigned k) {
+    const struct histogram_row *rows = histogram_rows(cells);
+    for (size_t i = 0; i < histogram_length(cells) && !rows[i].key.k; i++)
+        if (rows[i].key.values[0] == k)
+            return (uint64_t)rows[i].count;
+    return 0;
 }

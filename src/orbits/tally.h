@@ -14,7 +14,7 @@ struct tally {
         struct histogram_key key;
     } slots[1 << TALLY_SLOT_BITS]; // recent cells, by hash
     struct histogram evicted;
-    u128 totals[MAX_POINTS + 1][TOTAL_KINDS];
+    uint64_t classes[MAX_POINTS + 1];
 };
 
 // Counts a class of `size` points and its complement, each if the query has its size.

@@ -5,7 +5,7 @@
 #include "orbits/tally.h"
 
 enum {
-    SLICES = 1024,          // a list of nodes is shared among threads in at most this many runs
+    SLICES = 1024,           // a list of nodes is shared among threads in at most this many runs
     GATHERED_TASKS = 1 << 13 // enough to keep many threads busy
 };
 
@@ -47,9 +47,8 @@ typedef bool task_step(struct buffer *out, struct walker *walker, const struct o
                        const struct task *task, struct error *error);
 
 static bool list_children(struct buffer *out, struct walker *walker,
-                          const struct orbit_census *census, const struct task *task,
+                          const struct orbit_census *census UNUSED, const struct task *task,
                           struct error *error) {
-    (void)census;
     augment_sums(walker->sums, &walker->augmenter, task->node.set);
     unsigned count = augment(walker->children[0], &walker->augmenter, &task->node, walker->sums);
     return buffer_append(out, walker->children[0], count * sizeof task->node, error);
@@ -192,6 +191,10 @@ struct orbit_census *orbit_census_new(const struct orbit_query *query, struct cp
     return NULL;
 }
 
+const struct orbit_plan *orbit_census_plan(const struct orbit_census *census) {
+    return &census->plan;
+}
+
 void orbit_census_free(struct orbit_census *census) {
     if (!census)
         return;
@@ -211,6 +214,5 @@ void orbit_census_free(struct orbit_census *census) {
 
 void orbit_result_free(struct orbit_result *result) {
     histogram_free(&result->cells);
-    histogram_free(&result->totals);
     buffer_free(&result->kept);
 }

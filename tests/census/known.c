@@ -3,9 +3,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "census/invariants.h"
 #include "support/test.h"
-
-enum { CELL_COLUMNS = 4 };
 
 u128 read_count(char **text) {
     u128 count = 0;

@@ -1,7 +1,8 @@
-#include "census/columns.h"
+#include "census/invariants.h"
 
 #include <stdlib.h>
 
+#include "census/histogram.h"
 #include "census/walsh.h"
 
 // Of the affine span.
@@ -74,16 +75,12 @@ static unsigned max_autocorrelation(const struct point_set *set, unsigned m) {
     return peak / n + size - smaller;
 }
 
-const struct column census_columns[] = {
-    [COLUMN_ORDER] = {"order"},
-    [COLUMN_FORM_RANK] = {"form_rank"},
-    [COLUMN_RANK] = {"rank"},
-    [COLUMN_SOLVABLE] = {"solvable"},
-    {"dimension", dimension},
-    {"degree", degree},
-    {"nonlinearity", nonlinearity},
-    {"max_autocorrelation", max_autocorrelation},
+const struct invariant invariants[] = {
+    [CELL_ORDER] = {"order"},       [CELL_FORM_RANK] = {"form_rank"},
+    [CELL_RANK] = {"rank"},         [CELL_SOLVABLE] = {"solvable"},
+    {"dimension", dimension},       {"degree", degree},
+    {"nonlinearity", nonlinearity}, {"max_autocorrelation", max_autocorrelation},
 };
-const unsigned census_column_count = LENGTH_OF(census_columns);
+const unsigned invariant_count = LENGTH_OF(invariants);
 
-_Static_assert(LENGTH_OF(census_columns) <= COLUMN_LIMIT, "raise COLUMN_LIMIT");
+_Static_assert(LENGTH_OF(invariants) <= MAX_COLUMNS, "a histogram's key needs a place for each");

@@ -1,0 +1,118 @@
+// The census method orbits. Its units are those of the class search, and a shard is a run of them.
+#include <string.h>
+
+#include "census/certify.h"
+#include "ops/census.h"
+
+static struct orbit_query query_of(const struct census *census) {
+    struct orbit_query query = {.m = census->m, .keep = census->keep};
+    for (unsigned i = 0; i < census->size_count; i++)
+        query.sizes[census->sizes[i]] = true;
+    for (unsigned i = 0; i < census->by_count; i++)
+        query.columns |= 1u << census->by[i];
+    return query;
+}
+
+static struct span shard_units(const struct census *census, const struct orbit_plan *plan) {
+    return (struct span){(u128)plan->units * census->shard / census->shards,
+                         (u128)plan->units * (census->shard + 1) / census->shards};
+}
+
+static bool prepare(struct task *task, const struct census *census, struct error *error) {
+    if (census->range.end)
+        return refuse(error, "method orbits has no range; use shard, or method sweep");
+    struct orbit_query query = query_of(census);
+    struct orbit_plan plan;
+    orbit_plan(&plan, &query);
+    task->units = span_length(shard_units(census, &plan));
+    double share = (double)task->units / (double)plan.units;
+    task->seconds = share * plan.seconds;
+    task->amount = share * plan.counted;
+    task->noun = "classes";
+    task->scratch_bytes = plan.bytes;
+    return true;
+}
+
+// Appends a record for each class, laid out as `finish` says.
+static bool write_records(struct buffer *records, const struct census *census,
+                          const struct buffer *kept, struct error *error) {
+    size_t mask_bytes = point_set_words(census->m) * sizeof(uint64_t);
+    for (size_t at = 0; at < kept->size; at += sizeof(struct orbit_class)) {
+        const struct orbit_class *class = (const struct orbit_class *)(kept->bytes + at);
+        uint16_t k = class->key.k, values[MAX_COLUMNS];
+        for (unsigned i = 0; i < census->by_count; i++)
+            values[i] = class->key.values[census->by[i]];
+        if (!buffer_append(records, &k, sizeof k, error) ||
+            !buffer_append(records, &class->set, mask_bytes, error) ||
+            !buffer_append(records, &class->stabiliser, sizeof class->stabiliser, error) ||
+            !buffer_append(records, values, census->by_count * sizeof *values, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run(struct work *work, struct error *error) {
+    const struct census *census = work->task->details;
+    if (!*work->workspace) {
+        struct orbit_query query = query_of(census);
+        *work->workspace = orbit_census_new(&query, work->cpu, error);
+        if (!*work->workspace)
+            return false;
+    }
+    uint64_t first = shard_units(census, orbit_census_plan(*work->workspace)).begin;
+    struct orbit_result result = {0};
+    bool ok =
+        orbit_census_run(&result, *work->workspace, first + work->chunk.begin,
+                         first + work->chunk.end, error) &&
+        buffer_append(work->summary, result.cells.rows.bytes, result.cells.rows.size, error) &&
+        write_records(work->records, census, &result.kept, error);
+    orbit_result_free(&result);
+    return ok;
+}
+
+static void close_workspace(void *workspace) {
+    orbit_census_free(workspace);
+}
+
+// A small census must pass its checks. A shard has no others.
+static bool self_test(struct cpu cpu, struct gpu *gpu UNUSED, struct error *error) {
+    enum { M = 7, K = 10 };
+    const struct orbit_query query = {.m = M, .sizes[K] = true};
+    struct orbit_result result = {0};
+    struct orbit_census *search = orbit_census_new(&query, (struct cpu){cpu.isa, 1}, error);
+    bool ok =
+        search && orbit_census_run(&result, search, 0, orbit_census_plan(search)->units, error) &&
+        census_certify(&result.cells, M, K, error) && orbit_certify(&result.cells, &query, error);
+    orbit_result_free(&result);
+    orbit_census_free(search);
+    return ok || fail_at(error, "self-test");
+}
+
+static bool finish(struct table *table, const struct census *census, const struct histogram *cells,
+                   struct error *error) {
+    if (census->keep.on) {
+        struct layout *layout = &table->list.layout;
+        strcpy(table->list.name, "classes");
+        layout_add(layout, "k", COLUMN_SMALL, 0);
+        layout_add(layout, "mask", COLUMN_POINTS, point_set_words(census->m));
+        layout_add(layout, "stabiliser", COLUMN_WIDE, 0);
+        for (unsigned i = 0; i < census->by_count; i++)
+            layout_add(layout, invariants[census->by[i]].name, COLUMN_SMALL, 0);
+    }
+    uint64_t counts[MAX_POINTS];
+    for (unsigned i = 0; i < census->size_count; i++)
+        counts[i] = orbit_class_count(cells, census->sizes[i]);
+    struct orbit_query query = query_of(census);
+    return (census->shards > 1 || orbit_certify(cells, &query, error)) &&
+           facts_set_numbers(&table->facts, "class_counts", counts, census->size_count, error);
+}
+
+const struct census_method census_by_orbits = {
+    .name = "orbits",
+    .checks = ", and class counts by Burnside's lemma",
+    .prepare = prepare,
+    .run = run,
+    .close_workspace = close_workspace,
+    .self_test = self_test,
+    .finish = finish,
+};
