@@ -72,7 +72,7 @@ static unsigned max_autocorrelation(const struct point_set *set, unsigned m) {
     uint16_t peak = 0;
     for (unsigned w = 1; w < n; w++)
         peak = spectrum[w] > peak ? spectrum[w] : peak;
-    return peak / n + size - smaller;
+    return (peak >> m) + size - smaller;
 }
 
 const struct invariant invariants[] = {

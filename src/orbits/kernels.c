@@ -65,7 +65,7 @@ static uint16_t score(const struct sums *sums, const uint16_t *weights, unsigned
 static bool contest(struct point_set *rivals, const struct sums *sums, unsigned point,
                     unsigned width UNUSED) {
     uint16_t weights[MAX_DEPTH];
-    uint8_t tied[MAX_DEPTH];
+    uint8_t tied[MAX_DEPTH] = {0};
     unsigned count = 0;
     for (unsigned i = 0; i < sums->size; i++) {
         uint16_t planes = sums->triples[sums->points[i]] + sums->pairs[sums->points[i] ^ point];

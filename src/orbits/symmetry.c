@@ -52,7 +52,6 @@ static bool is_outside(const struct partial_basis *basis, unsigned index) {
 // Appends the set's point number `index`, which is outside the span so far.
 static void basis_append(struct partial_basis *basis, const struct search *search, unsigned index) {
     if (!basis->length) {
-        memset(basis->reduced, 0, sizeof basis->reduced);
         for (unsigned i = 0; i < search->size; i++)
             basis->reduced[i] = search->points[i] ^ search->points[index];
     } else {
@@ -176,7 +175,7 @@ static int compare_forms(const struct point_set *a, const struct point_set *b) {
     return 0;
 }
 
-static void explore(struct outcome *best, const struct search *search, uint16_t *colours,
+static void explore(struct outcome *best, const struct search *search, const uint16_t *colours,
                     const struct point_set *goal);
 
 // Explores `node` with one more point chosen.
@@ -197,15 +196,15 @@ static void explore_choice(struct outcome *found, const struct search *search,
 // Completes `best->basis` in the way that gives the least form, and pushes generators of the
 // symmetries that fix its present points. Meeting `goal`, a form that the caller has already
 // found elsewhere, ends the search early with only the basis and form set.
-static void explore(struct outcome *best, const struct search *search, uint16_t *colours,
+static void explore(struct outcome *best, const struct search *search, const uint16_t *colours,
                     const struct point_set *goal) {
     uint8_t choices[MAX_DEPTH];
     unsigned count = take_forced_points(choices, &best->basis, search, colours);
+    best->order = 1;
     if (!count) {
         best->form = (struct point_set){0};
         for (unsigned i = 0; i < search->size; i++)
             point_set_toggle(&best->form, label_of(&best->basis, i));
-        best->order = 1;
         return;
     }
 
@@ -250,8 +249,7 @@ void symmetry_find(struct symmetry *symmetry, const uint8_t *points, unsigned si
     for (unsigned round = 0; round < ROOT_ROUNDS; round++)
         kernels->refine(colours, kernel_width(span));
 
-    struct outcome best;
-    best.basis.length = 0;
+    struct outcome best = {0};
     symmetry->generator_count = 0;
     explore(&best, &search, colours, NULL);
     symmetry->order = best.order;
