@@ -3,7 +3,8 @@
 //
 // Every matrix has field 1, and any shape and stride. No result may overlap an argument. Nothing
 // here allocates or fails: a function that needs working memory takes `scratch`, aligned to a
-// cache line, of the size that its _scratch function gives. Those read only shapes, never bytes.
+// cache line, of the size that its _scratch function gives. Those read only shapes, never bytes,
+// and grow by the same amount with each thread.
 #pragma once
 
 #include "base/cpu.h"

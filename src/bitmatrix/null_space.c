@@ -25,8 +25,8 @@ static size_t lay_out(struct workspace *space, struct matrix matrix, void *scrat
 }
 
 size_t bitmatrix_kernel_scratch(struct matrix matrix, struct cpu cpu) {
-    return max_u64(lay_out(&(struct workspace){0}, matrix, NULL),
-                   bitmatrix_eliminate_scratch(padded(matrix), cpu));
+    return lay_out(&(struct workspace){0}, matrix, NULL) +
+           bitmatrix_eliminate_scratch(padded(matrix), cpu);
 }
 
 static uint8_t mirror_byte(unsigned byte) {

@@ -31,6 +31,7 @@ struct task {
     double amount;          // for progress: how many things the whole task goes through
     const char *noun;       // and what they are, such as "subsets"; NULL for no rate
     uint64_t scratch_bytes; // memory that a rank needs beside the blocks of a chunk
+    uint64_t thread_bytes;  // and what each of its threads needs beyond that
     bool on_gpu;            // `run` can use a GPU
     unsigned overwritable;  // bit i: run as one chunk, the result may take the place of input i
     void *details;          // the operation's own; released with free()

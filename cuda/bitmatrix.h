@@ -1,0 +1,41 @@
+// Products of bit matrices on a GPU.
+#pragma once
+
+#include "bitmatrix/bitmatrix.h"
+#include "cuda/gpu.h"
+
+BEGIN_C
+
+enum {
+    // The tensor cores take whole tiles of the result, and the depth in whole stages.
+    TENSOR_TILE_ROWS = 128,
+    TENSOR_TILE_COLS = 256,
+    TENSOR_STAGE_BITS = 512,
+    // Bounds a slab of the left factor, or the partial products of the table kernel.
+    GPU_PRODUCT_PASSING_BYTES = 64 << 20,
+};
+
+// Queues c = a b, for matrices on the device, of any shape and stride. `*kept` is NULL at first. It
+// may be set to a prepared copy of `b`, for later products with that factor; gpu_free releases it.
+MUST_CHECK bool gpu_bitmatrix_multiply(struct gpu *gpu, struct matrix c, struct matrix a,
+                                       struct matrix b, enum semiring semiring, void **kept,
+                                       struct error *error);
+
+// Compares each kernel that the device would use with the CPU.
+MUST_CHECK bool gpu_bitmatrix_self_test(struct gpu *gpu, struct error *error);
+
+// Whether at least a quarter of a tile is filled each way, and a count cannot overflow.
+static inline bool suits_tensor_cores(size_t rows, size_t depth, size_t cols) {
+    return rows >= TENSOR_TILE_ROWS / 4 && cols >= TENSOR_TILE_COLS / 4 &&
+           depth >= TENSOR_STAGE_BITS / 4 && depth <= INT32_MAX;
+}
+
+// The most device memory that a product takes, beside its matrices.
+static inline uint64_t gpu_bitmatrix_scratch(size_t rows, size_t depth, size_t cols) {
+    if (!suits_tensor_cores(rows, depth, cols))
+        return GPU_PRODUCT_PASSING_BYTES;
+    return GPU_PRODUCT_PASSING_BYTES + round_up(depth, TENSOR_STAGE_BITS) / 8 *
+                                           (round_up(cols, TENSOR_TILE_COLS) + TENSOR_TILE_ROWS);
+}
+
+END_C
