@@ -90,8 +90,9 @@ static bool contest(struct point_set *rivals, const struct sums *sums, unsigned 
 static void add_sums(struct sums *grown, const struct sums *sums, unsigned point, unsigned width) {
     for (unsigned x = 0; x < width; x++)
         grown->triples[x] = sums->triples[x] + sums->pairs[x ^ point];
-    for (unsigned x = 0; x < width; x++)
-        grown->pairs[x] = sums->pairs[x] + sums->singles[x ^ point];
+    memmove(grown->pairs, sums->pairs, width * sizeof *sums->pairs);
+    for (unsigned i = 0; i < sums->size; i++)
+        grown->pairs[sums->points[i] ^ point]++;
 }
 
 const struct orbit_kernels orbit_kernels_portable = {refine, screen, contest, add_sums};
