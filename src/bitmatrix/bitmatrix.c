@@ -25,8 +25,10 @@ static void transpose_tile(struct matrix result, struct matrix tile,
                            const struct kernels *kernels) {
     _Alignas(LINE_BYTES) uint64_t lines[WORD_BITS][LINE_WORDS], turned[LINE_BITS][LINE_WORDS];
     for (size_t w = 0; w * WORD_BITS < tile.rows; w++) {
-        struct block band = {w * WORD_BITS, WORD_BITS, 0, tile.cols};
-        kernels->gather((uint8_t *)lines, WORD_BITS, clipped_window(tile, band));
+        struct matrix band =
+            clipped_window(tile, (struct block){w * WORD_BITS, WORD_BITS, 0, tile.cols});
+        kernels->gather((uint8_t *)lines, WORD_BITS, band);
+        prefetch_below(band, tile.rows - w * WORD_BITS - band.rows);
         kernels->transpose_squares((uint8_t *)lines);
         for (size_t col = 0; col < tile.cols; col++)
             turned[col][w] = lines[col % WORD_BITS][col / WORD_BITS];

@@ -7,7 +7,17 @@ enum {
     ROW_GROUP = 16,              // a tile kernel takes rows in multiples of this
     MAX_STEP_BITS = 512,         // the deepest step of any tile kernel
     MAX_TABLE_BYTES = 128 << 10, // and the largest tables
+    NEAR_STRIDE = 256,           // up to which the hardware foresees a walk down a column
 };
+
+// Starts to fetch the next tile down, of at most `rows_below` rows, while this one is at work.
+ALWAYS_INLINE void prefetch_below(struct matrix tile, size_t rows_below) {
+    size_t count = tile.stride > NEAR_STRIDE ? min_u64(tile.rows, rows_below) : 0;
+    for (size_t r = tile.rows; r < tile.rows + count; r++) {
+        __builtin_prefetch(matrix_row(tile, r), 0, 2);
+        __builtin_prefetch(matrix_row(tile, r) + matrix_row_bytes(tile) - 1, 0, 2);
+    }
+}
 
 // A piece of the left factor, by columns of words: word w of row r is words[w * stride + r].
 struct packed {

@@ -16,7 +16,7 @@ enum {
     ROW_BATCH = 16,       // rows of the right factor added in one pass
     TILE_SETUP_COST = 80, // to fetch and prepare 8 rows of a tile, in the unit of a kernel's cost
     KEPT_TABLE_BYTES = 4 << 20,
-    THREAD_WORK = 1 << 16, // bytes of the left factor times lines of the result, to earn a thread
+    THREAD_WORK = 1 << 15, // additions of lines, to earn a thread
 };
 
 struct job {
@@ -93,6 +93,7 @@ static void build_tile(uint8_t *tables, uint8_t *lines, const struct job *job, s
         clipped_window(job->b, (struct block){first_row, tile->step_words * WORD_BITS, first_col,
                                               tile->width * 8});
     job->kernels->gather(lines, round_up(part.rows, WORD_BITS), part);
+    prefetch_below(part, job->b.rows - first_row - part.rows);
     tile->build(tables, lines, divide_up(part.rows, WORD_BITS));
 }
 
@@ -226,15 +227,29 @@ static void multiply_by_dots(const struct job *job, struct workspace space, stru
     }
 }
 
-// Whether the left factor has so few ones that adding a row for each is cheaper than tiles.
-static bool is_sparse(const struct job *job) {
+// An estimate from a few rows, which stops early once it is past `enough`.
+static uint64_t estimate_ones(const struct job *job, uint64_t enough) {
     struct matrix a = job->a;
-    size_t samples = min_u64(a.rows, SAMPLED_ROWS), size = matrix_row_bytes(a);
-    size_t setup = job->how.tables ? 0 : TILE_SETUP_COST * samples / a.rows;
-    uint64_t affordable = size * (samples * job->tile->cost + setup) / 10, ones = 0;
-    for (size_t i = 0; i < samples && ones <= affordable; i++)
-        ones += job->kernels->count_ones(matrix_row(a, i * a.rows / samples), size);
-    return ones <= affordable;
+    size_t gap = divide_up(a.rows, SAMPLED_ROWS);
+    uint64_t ones = 0;
+    for (size_t r = 0; r < a.rows && ones <= enough; r += gap)
+        ones += gap * job->kernels->count_ones(matrix_row(a, r), matrix_row_bytes(a));
+    return ones;
+}
+
+typedef void method(const struct job *job, struct workspace space, struct block part);
+
+// `additions` is about how many lines are added, for each line of the result's width.
+static method *choose_method(const struct job *job, uint64_t *additions) {
+    uint64_t tenths = job->a.rows * job->tile->cost + (job->how.tables ? 0 : TILE_SETUP_COST);
+    *additions = matrix_row_bytes(job->a) * tenths / 10;
+    if (job->c.cols <= DOT_COLS)
+        return multiply_by_dots;
+    uint64_t ones = estimate_ones(job, *additions);
+    if (ones > *additions)
+        return multiply_by_tiles;
+    *additions = ones + job->a.rows;
+    return multiply_by_rows;
 }
 
 // The size of the parts that threads take. Tall parts use each table longest, so a part is cut
@@ -257,19 +272,18 @@ void bitmatrix_multiply(struct matrix c, struct matrix a, struct matrix b, struc
     struct job job = {c, a, b, how, kernels_for(how.cpu.isa)};
     job.ring = &job.kernels->semirings[how.semiring];
     job.tile = choose_tile(job.ring, how.tables ? SIZE_MAX : c.rows, c.cols);
-    void (*method)(const struct job *, struct workspace, struct block) =
-        c.cols <= DOT_COLS ? multiply_by_dots
-        : is_sparse(&job)  ? multiply_by_rows
-                           : multiply_by_tiles;
+    uint64_t additions;
+    method *multiply = choose_method(&job, &additions);
 
-    uint64_t work = a.rows * matrix_row_bytes(a) * divide_up(c.cols, LINE_BITS);
-    size_t threads = min_u64(how.cpu.threads, work / THREAD_WORK + 1);
+    size_t threads =
+        min_u64(how.cpu.threads, additions * divide_up(c.cols, LINE_BITS) / THREAD_WORK + 1);
     struct block shape = part_shape(c, threads);
     size_t across = divide_up(c.cols, shape.cols), parts = divide_up(c.rows, shape.rows) * across;
     if (min_u64(threads, parts) == 1) { // even a team of one costs more than a small product
         struct workspace space = take_workspace(&(struct arena){how.scratch}, a.rows, a.cols);
         for (size_t row = 0; row < c.rows; row += shape.rows)
-            method(&job, space, (struct block){row, min_u64(shape.rows, c.rows - row), 0, c.cols});
+            multiply(&job, space,
+                     (struct block){row, min_u64(shape.rows, c.rows - row), 0, c.cols});
         return;
     }
 #pragma omp parallel for num_threads(how.cpu.threads) schedule(dynamic)
@@ -278,6 +292,6 @@ void bitmatrix_multiply(struct matrix c, struct matrix a, struct matrix b, struc
         size_t row = i / across * shape.rows, col = i % across * shape.cols;
         struct block part = {row, min_u64(shape.rows, c.rows - row), col,
                              min_u64(shape.cols, c.cols - col)};
-        method(&job, take_workspace(&arena, a.rows, a.cols), part);
+        multiply(&job, take_workspace(&arena, a.rows, a.cols), part);
     }
 }

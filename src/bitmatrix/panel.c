@@ -70,16 +70,21 @@ static void find_word_pivots(struct word_pivots *found, const struct panel_searc
 }
 
 // Moves new pivots into the basis and clears their columns. The rows they came from become zero.
+//
+// Pivot rows are zero before this word, and their recipes end at the rank, so only a window of each
+// row changes. If the word is now `settled`, with a pivot in every column, the window can leave it
+// out too, and for a dense panel is then just one line wide.
 static void take_word_pivots(struct panel_search *search, struct word_pivots *found, size_t first,
-                             size_t word, struct product how) {
-    struct matrix chosen = matrix_dense(1, found->count, WORK_BITS, search->word_rows);
-    struct matrix reduced =
-        matrix_dense(1, WORD_BITS, WORK_BITS, search->word_rows + WORD_BITS * WORK_BYTES);
+                             size_t word, bool settled, struct product how) {
+    size_t skipped = 8 * (word + settled);
+    size_t cols = LINE_BITS + round_up(search->rank + found->count, WORD_BITS) - 8 * skipped;
+    struct matrix chosen = {1, found->count, cols, WORK_BYTES, search->word_rows};
+    struct matrix reduced = {1, WORD_BITS, cols, WORK_BYTES, matrix_row(chosen, WORD_BITS)};
     for (size_t i = 0; i < found->count; i++) {
         uint8_t *row = matrix_row(search->work, found->rows[i]);
         bit_set(row + LINE_BYTES, search->rank);
         search->sources[search->rank++] = search->origins[found->rows[i]];
-        memcpy(matrix_row(chosen, i), row, WORK_BYTES);
+        memcpy(matrix_row(chosen, i), row + skipped, cols / 8);
     }
     struct matrix recipes = {1, WORD_BITS, found->count, 8, (uint8_t *)found->recipes};
     bitmatrix_multiply(reduced, recipes, chosen, how);
@@ -87,14 +92,21 @@ static void take_word_pivots(struct panel_search *search, struct word_pivots *fo
     // Basis rows of later words are zero in this one.
     size_t own = basis_start(search) + word * WORD_BITS;
     struct matrix rest = work_rows(search, first, own + WORD_BITS - first);
-    for (size_t r = 0; r < rest.rows; r++)
-        memcpy(search->word_column + 8 * r, matrix_row(rest, r) + 8 * word, 8);
+    uint64_t kept = settled ? ~found->columns : UINT64_MAX;
+    for (size_t r = 0; r < rest.rows; r++) {
+        uint64_t value = load_word(matrix_row(rest, r) + 8 * word);
+        store_word(search->word_column + 8 * r, value);
+        store_word(matrix_row(rest, r) + 8 * word, value & kept);
+    }
     how.accumulate = true;
-    bitmatrix_multiply(rest, matrix_dense(1, rest.rows, WORD_BITS, search->word_column), reduced,
-                       how);
-    for (uint64_t columns = found->columns; columns; columns &= columns - 1)
-        memcpy(matrix_row(search->work, own + lowest_one(columns)),
-               matrix_row(reduced, lowest_one(columns)), WORK_BYTES);
+    bitmatrix_multiply(matrix_window(rest, (struct block){0, rest.rows, 8 * skipped, cols}),
+                       matrix_dense(1, rest.rows, WORD_BITS, search->word_column), reduced, how);
+    for (uint64_t columns = found->columns; columns; columns &= columns - 1) {
+        unsigned bit = lowest_one(columns);
+        uint8_t *row = matrix_row(search->work, own + bit);
+        store_word(row + 8 * word, found->reduced[bit]);
+        memcpy(row + skipped, matrix_row(reduced, bit), cols / 8);
+    }
     uint8_t *known = search->pivot_columns + 8 * word;
     store_word(known, load_word(known) | found->columns);
 }
@@ -135,7 +147,7 @@ static void absorb_batch(struct panel_search *search, size_t first, size_t cols,
         struct word_pivots found;
         find_word_pivots(&found, search, first, word, open_columns, how.cpu.isa);
         if (found.count)
-            take_word_pivots(search, &found, first, word, how);
+            take_word_pivots(search, &found, first, word, found.columns == open_columns, how);
         while (first < basis_start(search) && line_is_zero(matrix_row(search->work, first)))
             first++;
     }

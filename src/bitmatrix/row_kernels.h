@@ -5,8 +5,8 @@
 #include "bitmatrix/vector.h"
 
 enum {
-    SUM_VECTORS = 8,   // of a sum that stay in registers together
-    PREFETCH_ROWS = 24 // hardware does not foresee a walk down a column
+    SUM_VECTORS = 8,    // of a sum that stay in registers together
+    PREFETCH_ROWS = 24, // ahead, on a walk down a column
 };
 
 ALWAYS_INLINE void add_vectors(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t at,
@@ -71,21 +71,40 @@ ALWAYS_INLINE void merge_row(uint8_t *row, const uint8_t *sum, size_t size, uint
     for (; at + 8 <= size; at += 8)
         store_word(row + at,
                    SEMIRING_ADD(semiring, load_word(row + at) & kept, load_word(sum + at)));
-    // The last bytes are fewer than a word, which the bound shows the compiler.
-    for (size_t i = 0; i < size % 8; i++)
-        row[at + i] = (uint8_t)SEMIRING_ADD(semiring, row[at + i] & kept, sum[at + i]);
+    UNROLLED
+    for (size_t piece = 4; piece > 0; piece /= 2) {
+        if (!(size & piece))
+            continue;
+        uint32_t old = 0, value = 0;
+        memcpy(&old, row + at, piece);
+        memcpy(&value, sum + at, piece);
+        value = SEMIRING_ADD(semiring, old & (uint32_t)kept, value);
+        memcpy(row + at, &value, piece);
+        at += piece;
+    }
 #endif
 }
 
+ALWAYS_INLINE void merge_rows(struct matrix result, const uint8_t *sums, size_t stride, size_t size,
+                              uint64_t kept, enum semiring semiring) {
+    size_t r = 0;
+    for (; result.stride > NEAR_STRIDE && r + PREFETCH_ROWS < result.rows; r++) {
+        __builtin_prefetch(matrix_row(result, r + PREFETCH_ROWS), 1);
+        __builtin_prefetch(matrix_row(result, r + PREFETCH_ROWS) + size - 1, 1);
+        merge_row(matrix_row(result, r), sums + r * stride, size, kept, semiring);
+    }
+    for (; r < result.rows; r++)
+        merge_row(matrix_row(result, r), sums + r * stride, size, kept, semiring);
+}
+
+// The usual width is made a constant.
 ALWAYS_INLINE void merge(struct matrix result, const uint8_t *sums, size_t stride, bool accumulate,
                          enum semiring semiring) {
     size_t size = divide_up(result.cols, 8);
-    for (size_t r = 0; r < result.rows; r++) {
-        const uint8_t *ahead = matrix_row(result, min_u64(r + PREFETCH_ROWS, result.rows - 1));
-        __builtin_prefetch(ahead, 1);
-        __builtin_prefetch(ahead + size - 1, 1);
-        merge_row(matrix_row(result, r), sums + r * stride, size, -(uint64_t)accumulate, semiring);
-    }
+    if (size == LINE_BYTES)
+        merge_rows(result, sums, stride, LINE_BYTES, -(uint64_t)accumulate, semiring);
+    else
+        merge_rows(result, sums, stride, size, -(uint64_t)accumulate, semiring);
 }
 
 static void merge_gf2(struct matrix result, const uint8_t *sums, size_t stride, bool accumulate) {
@@ -123,7 +142,9 @@ static bool dot_boolean(const uint8_t *a, const uint8_t *b, size_t size) {
 static void gather(uint8_t *lines, size_t count, struct matrix matrix) {
     size_t size = divide_up(matrix.cols, 8), filled = size == LINE_BYTES ? matrix.rows : 0;
     memset(lines + filled * LINE_BYTES, 0, (count - filled) * LINE_BYTES);
-    for (size_t r = 0; r < matrix.rows; r++)
+    for (size_t r = 0; r < filled; r++)
+        merge_row(lines + r * LINE_BYTES, matrix_row(matrix, r), LINE_BYTES, 0, SEMIRING_GF2);
+    for (size_t r = filled; r < matrix.rows; r++)
         merge_row(lines + r * LINE_BYTES, matrix_row(matrix, r), size, 0, SEMIRING_GF2);
 }
 
