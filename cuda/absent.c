@@ -12,6 +12,10 @@ const char *gpu_toolkit(void) {
     return "none";
 }
 
+const char *gpu_multiplier(const struct gpu *gpu) {
+    return "none";
+}
+
 int gpu_count(struct error *why) {
     absent(why);
     return 0;

@@ -10,6 +10,14 @@ constexpr unsigned WARP_LANES = 32;
 constexpr unsigned ALL_LANES = 0xffffffff;
 constexpr unsigned GRID_LIMIT = 0x7fffffff; // blocks along x
 
+// The carry-less multiply came with CUDA 13.3, for sm_80 and later.
+#ifdef GPU_EMULATED
+#define TOOLKIT_HAS_CLMAD 1
+#else
+#define TOOLKIT_HAS_CLMAD (100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1303)
+#endif
+#define CLMAD_CAPABILITY 80
+
 // Whether a CUDA call succeeded. If not, `error` names the call and the cause.
 #define CUDA_OK(call, error) gpu_check(call, #call, error)
 MUST_CHECK bool gpu_check(cudaError_t result, const char *call, struct error *error);
@@ -22,6 +30,17 @@ cudaStream_t gpu_stream(const struct gpu *gpu);
 const void *gpu_table_find(const struct gpu *gpu, const void *key);
 MUST_CHECK const void *gpu_table_add(struct gpu *gpu, const void *key, const void *host,
                                      size_t bytes, struct error *error);
+
+// The same for a type that has one small table: `fill` is called the first time only.
+template <class Table, class Fill>
+MUST_CHECK const Table *gpu_table(struct gpu *gpu, struct error *error, Fill fill) {
+    static char key;
+    if (const void *found = gpu_table_find(gpu, &key))
+        return static_cast<const Table *>(found);
+    Table table;
+    fill(table);
+    return static_cast<const Table *>(gpu_table_add(gpu, &key, &table, sizeof table, error));
+}
 
 struct launch {
     dim3 grid, block;

@@ -31,6 +31,10 @@ const char *gpu_toolkit(void) {
 #endif
 }
 
+const char *gpu_multiplier(const struct gpu *gpu) {
+    return (gpu ? gpu->description.clmad : TOOLKIT_HAS_CLMAD) ? "clmad" : "integer multiplies";
+}
+
 int gpu_count(struct error *why) {
     int count = 0, driver = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
@@ -50,9 +54,14 @@ int gpu_count(struct error *why) {
     return 0;
 }
 
+// Never launched. Its attributes tell which architecture's code the driver chose, if any fits.
+static __global__ void probe() {}
+
 static bool describe(struct gpu_description *description, int index, struct error *error) {
     cudaDeviceProp properties;
-    if (!CUDA_OK(cudaGetDeviceProperties(&properties, index), error))
+    cudaFuncAttributes code;
+    if (!CUDA_OK(cudaGetDeviceProperties(&properties, index), error) ||
+        !CUDA_OK(cudaFuncGetAttributes(&code, probe), error))
         return false;
     snprintf(description->name, sizeof description->name, "%.*s", (int)sizeof description->name - 1,
              properties.name);
@@ -67,6 +76,7 @@ static bool describe(struct gpu_description *description, int index, struct erro
     description->multiprocessors = properties.multiProcessorCount;
     description->shared_bytes = properties.sharedMemPerBlockOptin;
     description->memory_bytes = properties.totalGlobalMem;
+    description->clmad = TOOLKIT_HAS_CLMAD && code.ptxVersion >= CLMAD_CAPABILITY;
     return true;
 }
 

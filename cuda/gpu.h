@@ -18,10 +18,15 @@ struct gpu_description {
     int multiprocessors;
     size_t shared_bytes; // the most shared memory that one block may have
     uint64_t memory_bytes;
+    bool clmad; // whether this build's kernels multiply with that instruction here
 };
 
 // "none", or the toolkit's version, such as "13.0".
 const char *gpu_toolkit(void);
+
+// How field products are made: "clmad", "integer multiplies" or "none". For NULL, the best way
+// that the build has.
+const char *gpu_multiplier(const struct gpu *gpu);
 
 // The number of visible GPUs. With none, `why` says what is missing.
 int gpu_count(struct error *why);

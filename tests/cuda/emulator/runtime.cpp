@@ -59,7 +59,14 @@ size_t memory_bytes() {
 }
 
 size_t shared_limit() {
-    return emulator::capability < 80 ? 64 << 10 : 99 << 10;
+    switch (emulator::capability) {
+    case 75:
+        return 64 << 10;
+    case 90:
+        return 227 << 10;
+    default:
+        return 99 << 10;
+    }
 }
 
 // Calls are counted from when the variable last changed.

@@ -1,0 +1,23 @@
+// The additive transform on a GPU: dft/dft.h, with the same rules, on matrices in device memory.
+//
+// A coset has at most GPU_DFT_MAX_ROWS rows. The calls queue their work and take no memory, except
+// where they say so.
+#pragma once
+
+#include "cuda/gpu.h"
+
+BEGIN_C
+
+#define GPU_DFT_MAX_ROWS (1ull << 32) // with more, a twiddle would leave GF(2^32)
+
+MUST_CHECK bool gpu_dft_forward(struct gpu *gpu, struct matrix out, struct matrix in, u128 shift,
+                                uint64_t first_coset, struct error *error);
+MUST_CHECK bool gpu_dft_inverse(struct gpu *gpu, struct matrix out, struct matrix in, u128 shift,
+                                struct error *error);
+
+// `gpu_dft_forward` into host memory. Cosets leave the device while later ones are computed. It
+// takes device memory for two cosets, or for two batches of up to 32 MiB where cosets are small.
+MUST_CHECK bool gpu_dft_forward_to_host(struct gpu *gpu, struct matrix host_out, struct matrix in,
+                                        u128 shift, uint64_t first_coset, struct error *error);
+
+END_C
