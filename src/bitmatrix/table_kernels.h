@@ -54,6 +54,7 @@ ALWAYS_INLINE void build_wide(uint8_t *tables, const uint8_t *lines, unsigned bi
 
 ALWAYS_INLINE void apply_wide(uint8_t *sums, struct packed left, const uint8_t *tables,
                               unsigned bits, enum semiring semiring) {
+    size_t count = WORD_BITS / bits;
     for (size_t r = 0; r < left.rows; r++, sums += LINE_BYTES) {
         uint64_t word = left.words[r];
         vector sum[LINE_VECTORS];
@@ -61,7 +62,7 @@ ALWAYS_INLINE void apply_wide(uint8_t *sums, struct packed left, const uint8_t *
         for (size_t v = 0; v < LINE_VECTORS; v++)
             sum[v] = vector_load(sums + v * VECTOR_BYTES);
         UNROLLED
-        for (size_t t = 0; t < WORD_BITS / bits; t++) {
+        for (size_t t = 0; t < count; t++) {
             size_t index = word >> (t * bits) & ((1u << bits) - 1);
             const uint8_t *entry = tables + index * LINE_BYTES + (t << bits) * LINE_BYTES;
             UNROLLED

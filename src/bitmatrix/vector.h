@@ -17,7 +17,11 @@ typedef uint64_t vector __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { VECTOR_WORDS = VECTOR_BYTES / 8, LINE_VECTORS = LINE_BYTES / VECTOR_BYTES };
 
+#ifdef __SANITIZE_ADDRESS__ // unrolling all of the checks only makes the compiler slow
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 // For vectors, words and bytes alike. The semiring is a constant wherever speed matters.
 #define SEMIRING_ADD(semiring, a, b) ((semiring) == SEMIRING_GF2 ? (a) ^ (b) : (a) | (b))
