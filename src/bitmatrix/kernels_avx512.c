@@ -14,10 +14,10 @@ ALWAYS_INLINE __m512i transpose_bytes(__m512i value) {
 // Word j of line i changes places with word i of line j.
 ALWAYS_INLINE void transpose_words(__m512i lines[8]) {
     const vector place = {0, 1, 2, 3, 4, 5, 6, 7};
-    UNROLLED
+    UNROLL
     for (unsigned apart = 1; apart < 8; apart *= 2) {
         vector from = (place & ~apart) + (place & apart) / apart * 8;
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < 8; i++) {
             if (i & apart)
                 continue;
@@ -41,11 +41,11 @@ ALWAYS_INLINE void build_maps(uint8_t *tables, const uint8_t *lines, size_t word
     const __m512i unit_vectors_reversed = _mm512_set1_epi64(0x0102040810204080);
     for (size_t byte = 0; byte < 8 * words; byte++) {
         __m512i rows[8];
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < 8; i++)
             rows[7 - i] = _mm512_load_si512(lines + (8 * byte + i) * LINE_BYTES);
         transpose_words(rows);
-        UNROLLED
+        UNROLL
         for (size_t w = 0; w < width; w++)
             _mm512_store_si512(
                 tables + (byte * width + w) * LINE_BYTES,
@@ -62,7 +62,7 @@ ALWAYS_INLINE void apply_maps(uint8_t *sums, struct packed left, const uint8_t *
                               size_t width) {
     for (size_t r = 0; r < left.rows; r += ROW_GROUP) {
         __m512i *stored = (__m512i *)sums + r / 8 * width, sum[2][LINE_WORDS];
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < 2 * width; i++)
             sum[i / width][i % width] = stored[i];
         const __m512i *maps = (const __m512i *)tables;
@@ -70,7 +70,7 @@ ALWAYS_INLINE void apply_maps(uint8_t *sums, struct packed left, const uint8_t *
             const uint64_t *bytes = left.words + w * left.stride + r;
 #pragma GCC unroll 1
             for (size_t byte = 0; byte < 8; byte += 2, maps += 2 * width) {
-                UNROLLED
+                UNROLL
                 for (size_t i = 0; i < 2 * width; i++) {
                     size_t half = i % 2, col = i / 2;
                     sum[half][col] = _mm512_ternarylogic_epi64(
@@ -79,7 +79,7 @@ ALWAYS_INLINE void apply_maps(uint8_t *sums, struct packed left, const uint8_t *
                 }
             }
         }
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < 2 * width; i++)
             stored[i] = sum[i / width][i % width];
     }
@@ -88,12 +88,12 @@ ALWAYS_INLINE void apply_maps(uint8_t *sums, struct packed left, const uint8_t *
 ALWAYS_INLINE void finish_sums(uint8_t *sums, size_t rows, size_t width) {
     for (size_t r = 0; r < rows; r += 8) {
         __m512i *stored = (__m512i *)sums + r / 8 * width, lines[LINE_WORDS];
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < width; i++)
             lines[i] = transpose_bytes(stored[i]);
         if (width == LINE_WORDS)
             transpose_words(lines);
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < width; i++)
             stored[i] = lines[i];
     }

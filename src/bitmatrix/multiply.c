@@ -256,7 +256,7 @@ static method *choose_method(const struct job *job, uint64_t *additions) {
 // into narrower ones before it is cut into shorter ones.
 static struct block part_shape(struct matrix c, size_t threads) {
     size_t down = divide_up(c.rows, BLOCK_ROWS), lines = divide_up(c.cols, LINE_BITS);
-    size_t across = min_u64(lines, threads);
+    size_t across = max_u64(min_u64(lines, threads), 1);
     if (down * across % threads)
         down = divide_up(round_up(down * across, threads), across);
     return (struct block){.rows = round_up(divide_up(c.rows, down), ROW_GROUP),

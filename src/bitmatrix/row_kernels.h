@@ -12,15 +12,15 @@ enum {
 ALWAYS_INLINE void add_vectors(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t at,
                                size_t vectors, enum semiring semiring) {
     vector sums[SUM_VECTORS];
-    UNROLLED
+    UNROLL
     for (size_t v = 0; v < vectors; v++)
         sums[v] = vector_load(sum + at + v * VECTOR_BYTES);
     for (size_t i = 0; i < count; i++) {
-        UNROLLED
+        UNROLL
         for (size_t v = 0; v < vectors; v++)
             sums[v] = SEMIRING_ADD(semiring, sums[v], vector_load(rows[i] + at + v * VECTOR_BYTES));
     }
-    UNROLLED
+    UNROLL
     for (size_t v = 0; v < vectors; v++)
         vector_store(sum + at + v * VECTOR_BYTES, sums[v]);
 }
@@ -71,7 +71,7 @@ ALWAYS_INLINE void merge_row(uint8_t *row, const uint8_t *sum, size_t size, uint
     for (; at + 8 <= size; at += 8)
         store_word(row + at,
                    SEMIRING_ADD(semiring, load_word(row + at) & kept, load_word(sum + at)));
-    UNROLLED
+    UNROLL
     for (size_t piece = 4; piece > 0; piece /= 2) {
         if (!(size & piece))
             continue;
@@ -125,7 +125,7 @@ ALWAYS_INLINE uint64_t dot_word(const uint8_t *a, const uint8_t *b, size_t size,
     uint64_t sum = 0;
     for (; at < size; at += 8)
         sum = SEMIRING_ADD(semiring, sum, row_word(a, size, at / 8) & row_word(b, size, at / 8));
-    UNROLLED
+    UNROLL
     for (size_t i = 0; i < VECTOR_WORDS; i++)
         sum = SEMIRING_ADD(semiring, sum, sums[i]);
     return sum;
@@ -151,14 +151,14 @@ static void gather(uint8_t *lines, size_t count, struct matrix matrix) {
 // Three of the six rounds of a transposition, on eight lines that are `gap` lines apart.
 ALWAYS_INLINE void exchange_blocks(uint8_t *first, unsigned gap) {
     vector rows[8];
-    UNROLLED
+    UNROLL
     for (size_t i = 0; i < 8; i++)
         rows[i] = vector_load(first + i * gap * LINE_BYTES);
-    UNROLLED
+    UNROLL
     for (unsigned apart = 1; apart < 8; apart *= 2) {
         unsigned shift = apart * gap;
         uint64_t low_halves = UINT64_MAX / ((1ull << shift) + 1);
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < 8; i++) {
             if (i & apart)
                 continue;
@@ -167,7 +167,7 @@ ALWAYS_INLINE void exchange_blocks(uint8_t *first, unsigned gap) {
             rows[i + apart] ^= difference;
         }
     }
-    UNROLLED
+    UNROLL
     for (size_t i = 0; i < 8; i++)
         vector_store(first + i * gap * LINE_BYTES, rows[i]);
 }
@@ -211,7 +211,7 @@ static size_t list_ones(uint32_t *cols, size_t room, const uint8_t *row, size_t 
 }
 
 static void clear_bit(uint64_t *words, uint64_t *tags, unsigned bit, uint64_t value, uint64_t tag) {
-    UNROLLED
+    UNROLL
     for (size_t i = 0; i < WORD_BITS; i += VECTOR_WORDS) {
         vector old = vector_load(words + i), chosen = -(old >> bit & 1);
         vector_store(words + i, old ^ (chosen & value));

@@ -18,18 +18,18 @@ enum {
 // Writes `base` plus each of the 16 sums of four lines.
 ALWAYS_INLINE void build_sixteen(uint8_t *entries, const uint8_t *lines, const uint8_t *base,
                                  enum semiring semiring) {
-    UNROLLED
+    UNROLL
     for (size_t at = 0; at < LINE_BYTES; at += VECTOR_BYTES) {
         vector low[4], high[4];
         low[0] = base ? vector_load(base + at) : (vector){0};
         high[0] = (vector){0};
-        UNROLLED
+        UNROLL
         for (size_t i = 1; i < 4; i++) {
             const uint8_t *line = lines + lowest_one(i) * LINE_BYTES + at;
             low[i] = SEMIRING_ADD(semiring, low[i & (i - 1)], vector_load(line));
             high[i] = SEMIRING_ADD(semiring, high[i & (i - 1)], vector_load(line + 2 * LINE_BYTES));
         }
-        UNROLLED
+        UNROLL
         for (size_t i = 0; i < 16; i++)
             vector_store(entries + i * LINE_BYTES + at,
                          SEMIRING_ADD(semiring, low[i % 4], high[i / 4]));
@@ -58,18 +58,18 @@ ALWAYS_INLINE void apply_wide(uint8_t *sums, struct packed left, const uint8_t *
     for (size_t r = 0; r < left.rows; r++, sums += LINE_BYTES) {
         uint64_t word = left.words[r];
         vector sum[LINE_VECTORS];
-        UNROLLED
+        UNROLL
         for (size_t v = 0; v < LINE_VECTORS; v++)
             sum[v] = vector_load(sums + v * VECTOR_BYTES);
-        UNROLLED
+        UNROLL
         for (size_t t = 0; t < count; t++) {
             size_t index = word >> (t * bits) & ((1u << bits) - 1);
             const uint8_t *entry = tables + index * LINE_BYTES + (t << bits) * LINE_BYTES;
-            UNROLLED
+            UNROLL
             for (size_t v = 0; v < LINE_VECTORS; v++)
                 sum[v] = SEMIRING_ADD(semiring, sum[v], vector_load(entry + v * VECTOR_BYTES));
         }
-        UNROLLED
+        UNROLL
         for (size_t v = 0; v < LINE_VECTORS; v++)
             vector_store(sums + v * VECTOR_BYTES, sum[v]);
     }
@@ -81,7 +81,7 @@ ALWAYS_INLINE void build_narrow(uint8_t *tables, const uint8_t *lines, size_t wo
     for (size_t t = 0; t < 8 * words; t++) {
         uint64_t *table = (uint64_t *)tables + 256 * t;
         table[0] = 0;
-        UNROLLED
+        UNROLL
         for (size_t bit = 0; bit < 8; bit++) {
             uint64_t row = load_word(lines + (8 * t + bit) * LINE_BYTES);
             for (size_t i = 0, half = (size_t)1 << bit; i < half; i++)
@@ -96,7 +96,7 @@ ALWAYS_INLINE void apply_narrow(uint8_t *sums, struct packed left, const uint8_t
         const uint64_t *table = (const uint64_t *)tables + w * 8 * 256;
         for (size_t r = 0; r < left.rows; r++) {
             uint64_t word = left.words[w * left.stride + r], sum = load_word(sums + 8 * r);
-            UNROLLED
+            UNROLL
             for (size_t t = 0; t < 8; t++)
                 sum = SEMIRING_ADD(semiring, sum, table[256 * t + (word >> (8 * t) & 0xFF)]);
             store_word(sums + 8 * r, sum);

@@ -17,12 +17,6 @@ typedef uint64_t vector __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { VECTOR_WORDS = VECTOR_BYTES / 8, LINE_VECTORS = LINE_BYTES / VECTOR_BYTES };
 
-#ifdef __SANITIZE_ADDRESS__ // unrolling all of the checks only makes the compiler slow
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
-
 // For vectors, words and bytes alike. The semiring is a constant wherever speed matters.
 #define SEMIRING_ADD(semiring, a, b) ((semiring) == SEMIRING_GF2 ? (a) ^ (b) : (a) | (b))
 
@@ -39,7 +33,7 @@ ALWAYS_INLINE void vector_store(void *bytes, vector value) {
 // Bit i tells whether word i of the line is not zero.
 ALWAYS_INLINE unsigned line_nonzero_words(const uint8_t *line) {
     unsigned mask = 0;
-    UNROLLED
+    UNROLL
     for (size_t i = 0; i < LINE_VECTORS; i++) {
         vector value = vector_load(line + i * VECTOR_BYTES);
 #if defined(__AVX512F__)
