@@ -16,7 +16,7 @@ enum {
     ROW_BATCH = 16,       // rows of the right factor added in one pass
     TILE_SETUP_COST = 80, // to fetch and prepare 8 rows of a tile, in the unit of a kernel's cost
     KEPT_TABLE_BYTES = 4 << 20,
-    THREAD_WORK = 1 << 15, // additions of lines, to earn a thread
+    THREAD_WORK = 1 << 14, // additions of lines, to earn a thread
 };
 
 struct job {
@@ -252,15 +252,29 @@ static method *choose_method(const struct job *job, uint64_t *additions) {
     return multiply_by_rows;
 }
 
-// The size of the parts that threads take. Tall parts use each table longest, so a part is cut
-// into narrower ones before it is cut into shorter ones.
-static struct block part_shape(struct matrix c, size_t threads) {
+// Cuts `size` into `count` nearly equal runs that start at multiples of `unit`, and gives the start
+// of one of them.
+static size_t cut(size_t size, size_t unit, size_t count, size_t index) {
+    return min_u64(size, unit * (size_t)((u128)divide_up(size, unit) * index / count));
+}
+
+// Tall parts use each table longest, so the result is cut into narrower parts before shorter ones.
+static void multiply_in_parallel(const struct job *job, method *multiply, size_t threads) {
+    struct matrix a = job->a, c = job->c;
     size_t down = divide_up(c.rows, BLOCK_ROWS), lines = divide_up(c.cols, LINE_BITS);
-    size_t across = max_u64(min_u64(lines, threads), 1);
-    if (down * across % threads)
-        down = divide_up(round_up(down * across, threads), across);
-    return (struct block){.rows = round_up(divide_up(c.rows, down), ROW_GROUP),
-                          .cols = divide_up(lines, across) * LINE_BITS};
+    size_t across = lines > 1 ? min_u64(lines, threads) : 1;
+    down =
+        min_u64(divide_up(round_up(down * across, threads), across), divide_up(c.rows, ROW_GROUP));
+    size_t bytes = workspace_bytes(a.rows, a.cols);
+#pragma omp parallel for num_threads(job->how.cpu.threads) schedule(dynamic) collapse(2)
+    for (size_t i = 0; i < down; i++)
+        for (size_t j = 0; j < across; j++) {
+            struct arena arena = {job->how.scratch, omp_get_thread_num() * bytes};
+            size_t row = cut(c.rows, ROW_GROUP, down, i), col = cut(c.cols, LINE_BITS, across, j);
+            struct block part = {row, cut(c.rows, ROW_GROUP, down, i + 1) - row, col,
+                                 cut(c.cols, LINE_BITS, across, j + 1) - col};
+            multiply(job, take_workspace(&arena, a.rows, a.cols), part);
+        }
 }
 
 void bitmatrix_multiply(struct matrix c, struct matrix a, struct matrix b, struct product how) {
@@ -274,24 +288,16 @@ void bitmatrix_multiply(struct matrix c, struct matrix a, struct matrix b, struc
     job.tile = choose_tile(job.ring, how.tables ? SIZE_MAX : c.rows, c.cols);
     uint64_t additions;
     method *multiply = choose_method(&job, &additions);
-
     size_t threads =
-        min_u64(how.cpu.threads, additions * divide_up(c.cols, LINE_BITS) / THREAD_WORK + 1);
-    struct block shape = part_shape(c, threads);
-    size_t across = divide_up(c.cols, shape.cols), parts = divide_up(c.rows, shape.rows) * across;
-    if (min_u64(threads, parts) == 1) { // even a team of one costs more than a small product
-        struct workspace space = take_workspace(&(struct arena){how.scratch}, a.rows, a.cols);
-        for (size_t row = 0; row < c.rows; row += shape.rows)
-            multiply(&job, space,
-                     (struct block){row, min_u64(shape.rows, c.rows - row), 0, c.cols});
+        min_u64(how.cpu.threads, additions * divide_up(c.cols, LINE_BITS) / THREAD_WORK);
+    if (threads > 1) {
+        multiply_in_parallel(&job, multiply, threads);
         return;
     }
-#pragma omp parallel for num_threads(how.cpu.threads) schedule(dynamic)
-    for (size_t i = 0; i < parts; i++) {
-        struct arena arena = {how.scratch, omp_get_thread_num() * workspace_bytes(a.rows, a.cols)};
-        size_t row = i / across * shape.rows, col = i % across * shape.cols;
-        struct block part = {row, min_u64(shape.rows, c.rows - row), col,
-                             min_u64(shape.cols, c.cols - col)};
-        multiply(&job, take_workspace(&arena, a.rows, a.cols), part);
+    struct workspace space = take_workspace(&(struct arena){how.scratch}, a.rows, a.cols);
+    size_t down = divide_up(c.rows, BLOCK_ROWS);
+    for (size_t i = 0, row = 0, end; i < down; i++, row = end) {
+        end = cut(c.rows, ROW_GROUP, down, i + 1);
+        multiply(&job, space, (struct block){row, end - row, 0, c.cols});
     }
 }
