@@ -1,7 +1,7 @@
 // Each thread interprets the program on 32 bytes of every operand. It asks for all its inputs at
 // once, into cells of shared memory. A result stays in registers for the next step, and gets a
-// cell only if a later one reads it.
-#include <initializer_list>
+// cell only if it is needed beyond that.
+#include <utility>
 
 #include "cuda/elementwise.h"
 #include "cuda/polynomial.cuh"
@@ -19,7 +19,7 @@ constexpr uint8_t NO_CELL = 255;
 
 using words = uint32_t[WORDS];
 
-// An operand without a cell is the result of the step before.
+// Where `a` has no cell, it is the result of the step before.
 struct __align__(8) step {
     uint8_t op, a, b, table, result, output;
 };
@@ -35,13 +35,19 @@ struct kernel_program {
     step steps[PROGRAM_STEPS];
 };
 
-__device__ __forceinline__ uint4 *cell_vector(unsigned cell, unsigned vector) {
-    return dynamic_shared<uint4>() + (cell * VECTORS + vector) * blockDim.x + threadIdx.x;
+// Where a thread's vector lies among its block's. A warp's first vectors come before its second.
+__device__ __forceinline__ unsigned vector_index(unsigned vector) {
+    return (threadIdx.x / WARP_LANES * VECTORS + vector) * WARP_LANES + threadIdx.x % WARP_LANES;
 }
 
-// Where a thread's vector lies in every operand, when its block's share starts at `start`.
+__device__ __forceinline__ uint4 *cell_vector(unsigned cell, unsigned vector) {
+    return dynamic_shared<uint4>() + vector_index(0) + cell * (VECTORS * blockDim.x) +
+           vector * WARP_LANES;
+}
+
+// The vector's place in every operand, when its block's share starts at `start`.
 __device__ __forceinline__ size_t vector_offset(size_t start, unsigned vector) {
-    return start + (vector * blockDim.x + threadIdx.x) * VECTOR_BYTES;
+    return start + vector_index(vector) * VECTOR_BYTES;
 }
 
 __device__ __forceinline__ bool is_whole_vector(const uint8_t *bytes, size_t offset, size_t size) {
@@ -89,10 +95,7 @@ __device__ __forceinline__ void store(uint8_t *bytes, size_t offset, size_t size
     }
 }
 
-// Leaves `value` as it is for NO_CELL.
 __device__ __forceinline__ void read_cell(words &value, unsigned cell) {
-    if (cell == NO_CELL)
-        return;
     UNROLL
     for (unsigned vector = 0; vector < VECTORS; vector++) {
         uint4 read = *cell_vector(cell, vector);
@@ -196,11 +199,9 @@ __device__ __forceinline__ void combine(words &a, const words &b, Operation oper
 template <unsigned FIELD>
 __device__ __forceinline__ void run_step(words &value, const kernel_program &program, step step,
                                          const uint8_t *shared_table, size_t start) {
+    if (step.a != NO_CELL)
+        read_cell(value, step.a);
     words other;
-    UNROLL
-    for (unsigned i = 0; i < WORDS; i++)
-        other[i] = value[i];
-    read_cell(value, step.a);
     read_cell(other, step.b);
     switch (step.op) {
     case ELEMENT_AND:
@@ -265,7 +266,7 @@ __global__ void __launch_bounds__(MAX_THREADS)
     }
 }
 
-// Gives a cell to each input that is read, and to each slot that outlives its next step.
+// Gives a cell to each input that is read, and to each result that registers cannot pass on.
 void assign_cells(kernel_program &compiled, const struct program *program) {
     uint8_t cells[PROGRAM_INPUTS + PROGRAM_SLOTS];
     for (uint8_t &cell : cells)
@@ -279,20 +280,23 @@ void assign_cells(kernel_program &compiled, const struct program *program) {
 
     bool awaited[LENGTH_OF(cells)] = {}; // by a later step
     for (unsigned i = program->step_count; i--;) {
-        auto cell_of = [&](unsigned operand) -> uint8_t {
-            if (i && operand == PROGRAM_INPUTS + (unsigned)program->steps[i - 1].slot)
-                return NO_CELL;
+        auto is_previous = [&](unsigned operand) {
+            return i && operand == PROGRAM_INPUTS + (unsigned)program->steps[i - 1].slot;
+        };
+        auto cell_of = [&](unsigned operand) {
             if (cells[operand] == NO_CELL)
                 cells[operand] = compiled.cell_count++;
             awaited[operand] = true;
             return cells[operand];
         };
         struct instruction source = program->steps[i];
+        if (is_previous(source.b) && source.op != ELEMENT_ANDNOT && source.op != ELEMENT_LUT)
+            std::swap(source.a, source.b);
         unsigned slot = PROGRAM_INPUTS + source.slot;
         uint8_t result = awaited[slot] ? cells[slot] : NO_CELL;
         awaited[slot] = false;
-        compiled.steps[i] = {source.op, cell_of(source.a), cell_of(source.b), source.table,
-                             result,    source.output};
+        uint8_t a = is_previous(source.a) ? NO_CELL : cell_of(source.a);
+        compiled.steps[i] = {source.op, a, cell_of(source.b), source.table, result, source.output};
     }
 }
 
