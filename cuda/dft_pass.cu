@@ -59,26 +59,47 @@ __device__ __forceinline__ void visit_words(const pass_matrix &matrix, place fir
     }
 }
 
-// For a tile that is not whole, one Unit of each word at a time. What lies past the end of a row
-// is loaded as zero, and not stored.
-template <bool STORES, class Unit>
+// For a tile at the end of the rows. What lies past it is loaded as zero, and not stored.
+template <bool STORES>
 __device__ __forceinline__ void move_inside(held_words &words, const pass &pass, place first,
                                             unsigned position) {
+    unsigned inside = min_u64(pass.row_bytes - min_u64(first.byte, pass.row_bytes), UINT32_MAX);
+    visit_words(STORES ? pass.out : pass.in, first, [&](unsigned i, uint8_t *address) {
+        if ((unsigned)place_in_tile(pass, i << position).byte < inside)
+            move<STORES>(words[i], (uint32_t *)address);
+        else if (!STORES)
+            words[i] = 0;
+    });
+}
+
+// For rows that are not aligned words. Each word is put together, or taken apart, at its place in
+// shared memory, so that the loop over bytes need not be unrolled.
+template <bool STORES>
+__device__ __forceinline__ void move_bytes(held_words &words, const pass &pass, place origin,
+                                           unsigned position) {
+    const pass_matrix &matrix = STORES ? pass.out : pass.in;
+    auto index = [&](unsigned i) { return first_held_index(position) | i << position; };
+    auto shared = [&](unsigned i) { return dynamic_shared<uint32_t>() + padded(index(i)); };
     UNROLL
-    for (uint32_t &word : words)
-        word = STORES ? word : 0;
-#pragma unroll 1
-    for (unsigned byte = 0; byte < WORD_BYTES; byte += sizeof(Unit), first.byte += sizeof(Unit)) {
-        unsigned inside = min_u64(pass.row_bytes - min_u64(first.byte, pass.row_bytes), UINT32_MAX);
-        visit_words(STORES ? pass.out : pass.in, first, [&](unsigned i, uint8_t *address) {
-            if ((unsigned)place_in_tile(pass, i << position).byte >= inside)
-                return;
-            if (STORES)
-                *(Unit *)address = words[i] >> 8 * byte;
-            else
-                words[i] |= uint32_t{*(Unit *)address} << 8 * byte;
-        });
+    for (unsigned i = 0; STORES && i < HELD_WORDS; i++)
+        *shared(i) = words[i];
+#pragma unroll 2
+    for (unsigned i = 0; i < HELD_WORDS; i++) {
+        place place = place_of(pass, origin, index(i));
+        uint64_t offset = offset_of(matrix, place);
+        uint32_t word = STORES ? *shared(i) : 0;
+        UNROLL
+        for (unsigned byte = 0; byte < WORD_BYTES; byte++)
+            if (STORES && place.byte + byte < pass.row_bytes)
+                matrix.bytes[offset + byte] = word >> 8 * byte;
+            else if (place.byte + byte < pass.row_bytes)
+                word |= uint32_t{matrix.bytes[offset + byte]} << 8 * byte;
+        if (!STORES)
+            *shared(i) = word;
     }
+    UNROLL
+    for (unsigned i = 0; !STORES && i < HELD_WORDS; i++)
+        words[i] = *shared(i);
 }
 
 template <bool STORES>
@@ -91,9 +112,9 @@ __device__ __forceinline__ void move_global(held_words &words, const pass &pass,
             move<STORES>(words[i], (uint32_t *)address);
         });
     else if (pass.aligned)
-        move_inside<STORES, uint32_t>(words, pass, first, position);
+        move_inside<STORES>(words, pass, first, position);
     else
-        move_inside<STORES, uint8_t>(words, pass, first, position);
+        move_bytes<STORES>(words, pass, origin, position);
 }
 
 // Each position has its own copy of the loop, in which every offset is a constant.
@@ -169,8 +190,8 @@ __device__ __forceinline__ void add_products(held_words &words, const pass &pass
                                              factor twiddle, unsigned distance) {
     UNROLL
     for (unsigned number = 0; number < BUTTERFLIES; number++) {
-        // Never taken. Without it the compiler interleaves products until it spills.
-        if (!USES_CLMAD && number && number % 2 == 0 && number >= pass.butterflies)
+        // Never taken. Without it the compiler interleaves integer products until it spills.
+        if (!USES_CLMAD && number && number >= pass.butterflies)
             break;
         if (OWN_WORDS && number && number % (1u << bit) == 0)
             twiddle ^= pass.twiddle_steps[lowest_one(number >> bit)];

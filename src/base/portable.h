@@ -22,7 +22,7 @@
 // Before a loop of at most 64 rounds whose count is known once inlined.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
+#elif defined(__cplusplus) // the host side of a .cu file, or the tests' emulator
 #define UNROLL
 #else
 #define UNROLL _Pragma("GCC unroll 64")
