@@ -5,10 +5,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// With the sanitizers' checks in every copy, inlined and unrolled kernels take minutes to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define ALWAYS_INLINE static inline
+#else
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
+
 #ifdef __CUDACC__
 #define HOST_DEVICE static __host__ __device__ __forceinline__
 #else
-#define HOST_DEVICE static inline __attribute__((always_inline))
+#define HOST_DEVICE ALWAYS_INLINE
 #endif
 
 #ifdef __cplusplus
@@ -22,7 +29,7 @@
 // Before a loop of at most 64 rounds whose count is known once inlined.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define UNROLL _Pragma("unroll")
-#elif defined(__cplusplus) // the host side of a .cu file, or the tests' emulator
+#elif defined(__cplusplus) || defined(__SANITIZE_ADDRESS__) // C++ is a .cu file's host side
 #define UNROLL
 #else
 #define UNROLL _Pragma("GCC unroll 64")
@@ -34,6 +41,8 @@
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef unsigned __int128 u128;
+
+enum { CACHE_LINE = 64 };
 
 HOST_DEVICE uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;

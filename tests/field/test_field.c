@@ -1,5 +1,6 @@
 #include "dft/reference.h"
 #include "field/field.h"
+#include "field/product.h"
 #include "field/tower.h"
 #include "support/test.h"
 
@@ -35,6 +36,41 @@ TEST(lanes_are_independent_elements) {
         for (size_t lane = 0; lane < 64 / field; lane++)
             assert_true(field_load(&product, lane, field) ==
                         field_mul(field_load(&a, lane, field), field_load(&b, lane, field)));
+    }
+}
+
+TEST(runs_multiply_element_by_element) {
+    uint64_t seed = 5;
+    for (unsigned field = 8; field <= FIELD_MAX_BITS; field *= 2)
+        for (size_t count = 0; count < 400; count = 3 * count + 1) {
+            struct matrix a = random_matrix(field, 1, count, splitmix_next(&seed));
+            struct matrix b = random_matrix(field, 1, count, splitmix_next(&seed));
+            FOR_EACH_ISA(isa) {
+                struct matrix out = random_matrix(field, 1, count, 0);
+                memcpy(out.bytes, a.bytes, a.stride);
+                field_mul_run(out.bytes, out.bytes, b.bytes, a.stride, field, isa);
+                for (size_t i = 0; i < count; i++)
+                    assert_true(
+                        field_load(out.bytes, i, field) ==
+                        field_mul(field_load(a.bytes, i, field), field_load(b.bytes, i, field)));
+                free(out.bytes);
+            }
+            free(a.bytes);
+            free(b.bytes);
+        }
+}
+
+TEST(every_product_of_bytes_is_right) {
+    uint8_t a[256], b[256], out[256];
+    FOR_EACH_ISA(isa)
+    for (unsigned row = 0; row < 256; row++) {
+        for (unsigned i = 0; i < 256; i++) {
+            a[i] = (uint8_t)row;
+            b[i] = (uint8_t)i;
+        }
+        field_mul_run(out, a, b, sizeof out, 8, isa);
+        for (unsigned i = 0; i < 256; i++)
+            assert_int_equal(out[i], field_mul(row, i));
     }
 }
 
@@ -88,6 +124,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_squares_and_inverses_follow_the_definition),
         cmocka_unit_test(lanes_are_independent_elements),
+        cmocka_unit_test(runs_multiply_element_by_element),
+        cmocka_unit_test(every_product_of_bytes_is_right),
         cmocka_unit_test(the_cantor_basis_follows_its_definition),
         cmocka_unit_test(subspace_polynomials_shift_the_index_of_a_point),
         cmocka_unit_test(plonky3_agrees),

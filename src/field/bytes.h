@@ -1,0 +1,27 @@
+// Products in the 8-bit field, in the forms that each instruction set looks up.
+#pragma once
+
+#include "base/portable.h"
+
+enum { BYTE_VALUES = 256, NIBBLE_VALUES = 16, BYTE_GENERATOR = 0x10 };
+
+// The bytes of a word, and of the widest element. See vector_portable.h for planes.
+enum { WORD_PLANES = 4, ELEMENT_PLANES = 16 };
+
+struct byte_tables {
+    uint8_t product[BYTE_VALUES][BYTE_VALUES];
+    // The products of each byte with every low nibble, then with every high nibble.
+    _Alignas(64) uint8_t by_nibble[BYTE_VALUES][2][NIBBLE_VALUES];
+    // Multiplication by each byte as a matrix for GF2P8AFFINEQB.
+    uint64_t matrix[BYTE_VALUES];
+
+    // Logarithms of nibbles, 0xFF for 0. Then what each power adds to a product of bytes, as the
+    // product of their low nibbles, of the sums of their nibbles, and of their high nibbles.
+    uint8_t nibble_log[NIBBLE_VALUES], nibble_power[3][NIBBLE_VALUES];
+    // Matrices to and from GF(2)[x] / (x^8 + x^4 + x^3 + x + 1), and four of BYTE_GENERATOR there.
+    uint64_t to_aes, from_aes;
+    uint32_t aes_generators;
+};
+
+// Built on first use.
+const struct byte_tables *byte_tables(void);

@@ -1,0 +1,26 @@
+// GFNI multiplies bytes in the basis that AES uses.
+#include "field/product.h"
+
+#include "field/vector_avx512.h"
+
+ALWAYS_INLINE vector bytes_enter(vector a, const struct byte_tables *tables) {
+    return _mm512_gf2p8affine_epi64_epi8(a, _mm512_set1_epi64((long long)tables->to_aes), 0);
+}
+
+ALWAYS_INLINE vector bytes_leave(vector a, const struct byte_tables *tables) {
+    return _mm512_gf2p8affine_epi64_epi8(a, _mm512_set1_epi64((long long)tables->from_aes), 0);
+}
+
+ALWAYS_INLINE vector bytes_mul(vector a, vector b, UNUSED const struct byte_tables *tables) {
+    return _mm512_gf2p8mul_epi8(a, b);
+}
+
+ALWAYS_INLINE vector bytes_times_generator(vector a, const struct byte_tables *tables) {
+    return _mm512_gf2p8mul_epi8(a, _mm512_set1_epi32((int)tables->aes_generators));
+}
+
+#include "field/product_kernel.h"
+
+void field_mul_run_avx512(void *out, const void *a, const void *b, size_t size, unsigned field) {
+    mul_run(out, a, b, size, field);
+}
