@@ -1,0 +1,33 @@
+// The copying kernel of kernels.h, compiled for each instruction set to get its widest moves.
+#pragma once
+
+#include <string.h>
+
+#include "dft/kernels.h"
+
+typedef uint8_t long_move __attribute__((vector_size(32), aligned(1), may_alias));
+
+ALWAYS_INLINE void move_bytes(uint8_t *out, const uint8_t *in, size_t size) {
+    if (size == sizeof(long_move))
+        *(long_move *)out = *(const long_move *)in;
+    else
+        memcpy(out, in, size);
+}
+
+// Two overlapping moves of a constant size cost far less than a call for each short row.
+static void copy_rows(struct rows out, struct rows in, size_t count, size_t span) {
+    UNROLL
+    for (unsigned level = 0; level <= lowest_one(sizeof(long_move)); level++) {
+        size_t move = (size_t)1 << level;
+        if (span > 2 * move)
+            continue;
+        for (size_t row = 0; row < count; row++) {
+            uint8_t *target = rows_from(out, row).bytes, *source = rows_from(in, row).bytes;
+            move_bytes(target, source, move);
+            move_bytes(target + span - move, source + span - move, move);
+        }
+        return;
+    }
+    for (size_t row = 0; row < count; row++)
+        memcpy(rows_from(out, row).bytes, rows_from(in, row).bytes, span);
+}

@@ -1,0 +1,20 @@
+// Every kernel, for whichever field/vector_*.h was included first.
+#pragma once
+
+#include "dft/kernel_copy.h"
+#include "dft/kernel_shift.h"
+#include "dft/kernel_sweep.h"
+
+static const struct kernels table = {
+    .isa = VECTOR_ISA,
+    .vector_bytes = VECTOR_BYTES,
+    .max_depth = {[1] = WIDE_DEPTH + 1, [2] = WIDE_DEPTH, [4] = WIDE_DEPTH},
+    .copy_rows = copy_rows,
+    .sweep = sweep,
+#ifdef VECTOR_HAS_LANES
+    .sweep_lanes = sweep_lanes,
+#endif
+    .add_multiple = add_multiple,
+    .scale = scale,
+    .add = add,
+};
