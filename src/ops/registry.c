@@ -4,6 +4,7 @@
 
 #include "ops/op.h"
 
+extern const struct op op_dft, op_idft, op_encode, op_lde, op_mul;
 extern const struct op op_and, op_or, op_xor, op_andnot, op_lut;
 extern const struct op op_census, op_random;
 
@@ -11,7 +12,13 @@ extern const struct op op_census, op_random;
 const struct op *const operations[] = {
     &op_census,
     &op_random,
+    // Transforms
+    &op_dft,
+    &op_idft,
+    &op_encode,
+    &op_lde,
     // Element by element
+    &op_mul,
     &op_and,
     &op_or,
     &op_xor,
