@@ -7,8 +7,9 @@ static const struct tuning tuning = {
     .leaf_bytes = 32 << 10,
     .staged_bytes = 256 << 10,
     .in_place_bytes = 4 << 20,
+    .wide_bytes = 16 << 20,
     .thread_bytes = 128 << 10,
-    .scaling_bytes = 8 << 10,
+    .scaling_bytes = 512,
     .streaming_bytes = 64 << 20,
     .far_stages = 8,
 };

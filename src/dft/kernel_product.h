@@ -9,6 +9,7 @@ struct constant {
     const factor *factors;
     const uint8_t *parts;
     const struct byte_tables *tables;
+    unsigned log_stride;   // from one part to the next
     const factor *by_lane; // if not NULL, 8-bit elements to add to a constant of one word
 };
 
@@ -30,7 +31,8 @@ ALWAYS_INLINE void karatsuba(vector *sum, const operand *y, struct constant t, u
 }
 
 ALWAYS_INLINE void add_product_8(vector *sum, const operand *y, struct constant t, unsigned part) {
-    factor constant = t.parts ? factor_of(t.tables, t.parts[part]) : t.factors[part];
+    factor constant =
+        t.parts ? factor_of(t.tables, t.parts[part << t.log_stride]) : t.factors[part];
 #ifdef VECTOR_HAS_LANES
     if (t.by_lane && part % 3 != 1 && part / 3 != 1) // the parts that an 8-bit element has
         constant = factor_add(constant, *t.by_lane);

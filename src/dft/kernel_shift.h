@@ -1,6 +1,8 @@
 // The kernels of kernels.h for wide shifts, for whichever field/vector_*.h was included first.
 #pragma once
 
+#include <string.h>
+
 #include "dft/kernel_product.h"
 #include "dft/kernels.h"
 
@@ -24,42 +26,82 @@ ALWAYS_INLINE void bundle_store(uint8_t *bytes, vector *x, unsigned planes, enum
     vectors_store(bytes, x, planes);
 }
 
+// As `twiddle_parts`, for a vector of elements at once.
+static void vector_parts(vector *parts, const vector *t, unsigned planes,
+                         const struct byte_tables *tables) {
+    vector third[ELEMENT_PLANES / 2];
+    memcpy(parts, t, planes * sizeof(vector));
+    UNROLL
+    for (unsigned level = 0; level < lowest_one(ELEMENT_PLANES); level++) {
+        unsigned half = ELEMENT_PLANES / 2 >> level, step = count_parts(half);
+        for (vector *at = parts; half < planes && at < parts + count_parts(planes);
+             at += 3 * step) {
+            vectors_add(at, at + half, half);
+            memcpy(third, at, half * sizeof(vector));
+            planes_add_times_generator(third, at + half, half, factor_of(tables, BYTE_GENERATOR));
+            memmove(at + step, at + half, half * sizeof(vector));
+            memcpy(at + 2 * step, third, half * sizeof(vector));
+        }
+    }
+}
+
 ALWAYS_INLINE void scale_with(const struct scaling *request, unsigned planes) {
     const struct scaling s = *request;
-    const struct byte_tables *tables = byte_tables();
-    for (size_t row = 0; row < s.rows; row++)
+    vector parts[ELEMENT_PARTS];
+    struct constant constant = {.tables = byte_tables(), .log_stride = lowest_one(VECTOR_BYTES)};
+    for (size_t row = 0; row < s.rows; row++) {
+        size_t leg = row >> s.log_leg_rows;
+        vector x[ELEMENT_PLANES];
+        if (s.constants && row % ((size_t)VECTOR_BYTES << s.log_leg_rows) == 0) {
+            vector t[ELEMENT_PLANES];
+            elements_load(t, (const uint8_t *)(s.constants + leg), ELEMENT_PLANES);
+            vector_parts(parts, t, planes, constant.tables);
+        }
+        constant.parts = (const uint8_t *)parts + lane_of_element(leg % VECTOR_BYTES);
         for (size_t at = 0; at < s.span; at += planes * VECTOR_BYTES) {
-            const uint8_t *in = s.in.bytes + row * s.in.stride + at;
-            uint8_t *out = s.out.bytes + row * s.out.stride + at;
-            vector x[ELEMENT_PLANES], scaled[ELEMENT_PLANES] = {0};
-            if (s.in_form == FORM_WORDS)
-                planes_prefetch(in, 2 * s.in.stride, planes);
+            const uint8_t *in = rows_from(s.in, row).bytes + at;
+            uint8_t *out = rows_from(s.out, row).bytes + at;
+            vector scaled[ELEMENT_PLANES] = {0};
+            planes_prefetch(in, 2 * s.in.stride, planes);
             if (s.out_form == FORM_WORDS)
                 planes_prefetch(out, 2 * s.out.stride, planes);
             bundle_load(x, in, planes, s.in_form);
-            if (!s.parts) {
+            if (s.constants) {
+                add_product(scaled, x, constant, planes);
+                bundle_store(out, scaled, planes, s.out_form);
+            } else {
                 bundle_store(out, x, planes, s.out_form);
-                continue;
             }
-            const uint8_t *parts = s.parts + (row >> s.log_leg_rows) * ELEMENT_PARTS;
-            add_product(scaled, x, (struct constant){.parts = parts, .tables = tables}, planes);
-            bundle_store(out, scaled, planes, s.out_form);
         }
+    }
 }
 
 static void scale(const struct scaling *s) {
     s->planes == ELEMENT_PLANES ? scale_with(s, ELEMENT_PLANES) : scale_with(s, ELEMENT_PLANES / 2);
 }
 
-// Two bundles trade lanes so that one holds all of their u legs, or trade them back.
-ALWAYS_INLINE void part_legs(UNUSED vector *u, UNUSED vector *v, UNUSED size_t leg,
-                             UNUSED unsigned planes) {
+// Legs shorter than a bundle alternate in its lanes, by this bit of their numbers. The v legs of
+// two bundles are gathered into one, and their multiples are spread back over the u legs.
+ALWAYS_INLINE void trade_legs(UNUSED vector *legs, UNUSED uint8_t *pair, UNUSED size_t leg,
+                              UNUSED unsigned planes, UNUSED bool back) {
 #ifdef VECTOR_HAS_LANES
-    unsigned bit = lowest_one(leg / WORD_PLANES) % lowest_one(VECTOR_BYTES);
     UNROLL
-    for (unsigned known = 0; known < lowest_one(VECTOR_BYTES); known++)
-        if (leg < planes * VECTOR_BYTES && bit == known)
-            lanes_exchange(u, v, planes, known);
+    for (unsigned bit = 0; bit < lowest_one(VECTOR_BYTES); bit++) {
+        if (bit != lowest_one(leg / WORD_PLANES) % lowest_one(VECTOR_BYTES))
+            continue;
+        UNROLL
+        for (unsigned k = 0; k < planes; k++) {
+            unaligned_vector *first = (unaligned_vector *)pair + k, *second = first + planes;
+            vector u = back ? legs[k] : *first, v = back ? (vector){0} : *second;
+            lanes_exchange(&u, &v, 1, bit);
+            if (back) {
+                *first ^= u;
+                *second ^= v;
+            } else {
+                legs[k] = v;
+            }
+        }
+    }
 #endif
 }
 
@@ -69,14 +111,19 @@ ALWAYS_INLINE void add_multiple_with(uint8_t *bytes, size_t size, size_t leg, co
     size_t step = planes * VECTOR_BYTES, distance = max_u64(leg, step);
     for (uint8_t *block = bytes; block < bytes + size; block += 2 * distance)
         for (uint8_t *at = block; at < block + distance; at += step) {
-            vector u[ELEMENT_PLANES], v[ELEMENT_PLANES];
-            vectors_load(u, at, planes);
-            vectors_load(v, at + distance, planes);
-            part_legs(u, v, leg, planes);
-            add_product(u, v, constant, planes);
-            part_legs(u, v, leg, planes);
-            vectors_store(at, u, planes);
-            vectors_store(at + distance, v, planes);
+            vector v[ELEMENT_PLANES] = {0}, multiple[ELEMENT_PLANES] = {0};
+            if (leg < step)
+                trade_legs(v, at, leg, planes, false);
+            else
+                vectors_load(v, at + leg, planes);
+            add_product(multiple, v, constant, planes);
+            if (leg < step) {
+                trade_legs(multiple, at, leg, planes, true);
+            } else {
+                vectors_load(v, at, planes);
+                vectors_add(v, multiple, planes);
+                vectors_store(at, v, planes);
+            }
         }
 }
 

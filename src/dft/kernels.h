@@ -43,10 +43,10 @@ struct scaling {
     enum form out_form, in_form;
     size_t rows, span;
     unsigned log_leg_rows, planes;
-    const uint8_t *parts; // ELEMENT_PARTS for each leg, or NULL not to multiply
+    const u128 *constants; // readable up to a multiple of MAX_LANES; NULL not to multiply
 };
 
-enum { ADD_DEPTH = 3 };
+enum { ADD_DEPTH = 3, MAX_LANES = 64 };
 
 struct kernels {
     enum isa isa;

@@ -74,20 +74,23 @@ static unsigned ragged_stages(const struct planner *planner) {
     return lowest_one(group) - lowest_one(planner->row_bytes);
 }
 
+static bool is_wide(const struct planner *planner) {
+    return widest_twiddle(planner->transform, planner->transform->index, 0) > WORD_PLANES;
+}
+
 // Whether tiles of consecutive rows, but for their ragged stages, are worked on where they lie.
 static bool works_in_place(const struct planner *planner) {
     const struct transform *transform = planner->transform;
-    bool wide = widest_twiddle(transform, transform->index, 0) > WORD_PLANES;
     return !has_gaps(transform->out) &&
-           (!ragged_stages(planner) || !(wide || has_gaps(transform->in)));
+           (!ragged_stages(planner) || !(is_wide(planner) || has_gaps(transform->in)));
 }
 
 // The most that a tile of consecutive rows may hold.
 static size_t near_tile_bytes(const struct planner *planner) {
-    bool wide = widest_twiddle(planner->transform, planner->transform->index, 0) > WORD_PLANES;
-    return works_in_place(planner) && !wide
-               ? planner->tuning.in_place_bytes
-               : min_u64(planner->tuning.in_place_bytes, 4 * planner->tuning.staged_bytes);
+    const struct tuning *tuning = &planner->tuning;
+    if (!works_in_place(planner))
+        return min_u64(tuning->in_place_bytes, 4 * tuning->staged_bytes);
+    return is_wide(planner) ? tuning->wide_bytes : tuning->in_place_bytes;
 }
 
 // Lists where passes end, from the top stage down. Those with 8-bit twiddles need no planes, so
@@ -134,6 +137,7 @@ void passes_plan(struct passes *passes, const struct transform *transform,
         share = (size_t)1 << highest_one(max_u64(share, tuning->leaf_bytes));
         planner.tuning.staged_bytes = min_u64(planner.tuning.staged_bytes, share);
         planner.tuning.in_place_bytes = min_u64(planner.tuning.in_place_bytes, share);
+        planner.tuning.wide_bytes = min_u64(planner.tuning.wide_bytes, share);
     }
     unsigned cuts[MAX_PASSES + 1], count = cut_stages(cuts, &planner, tuning->far_stages);
     unsigned near = cuts[count - 1], ragged = ragged_stages(&planner);

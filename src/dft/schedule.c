@@ -6,8 +6,6 @@
 #include "base/memory.h"
 #include "dft/passes.h"
 
-enum { STRIPS_PER_THREAD = 4 };
-
 static void run_strips(struct worker *worker, const struct pass *pass, size_t first, size_t count) {
     struct tile tile;
     for (size_t strip = first; strip < first + count; strip++)
@@ -15,12 +13,11 @@ static void run_strips(struct worker *worker, const struct pass *pass, size_t fi
             tile_run(worker, &tile);
 }
 
-// Every thread calls this. `inner` may be NULL.
-static void run_pass(struct worker *worker, const struct pass *pass, const struct pass *inner,
-                     int threads) {
+// Every thread calls this. `inner` may be NULL. Threads take long runs of strips, since a
+// processor fetches past the end of one and would take the next from its neighbour.
+static void run_pass(struct worker *worker, const struct pass *pass, const struct pass *inner) {
     size_t count = pass_strip_count(pass), each = inner ? pass_strip_count(inner) / count : 0;
-    bool plenty = count / pass->cosets >= (size_t)STRIPS_PER_THREAD * threads;
-#pragma omp for schedule(dynamic, plenty ? pass->cosets : 1)
+#pragma omp for schedule(guided)
     for (size_t strip = 0; strip < count; strip++) {
         size_t block = strip % pass->cosets * pass->blocks + strip / pass->cosets;
         if (worker->inverse)
@@ -31,12 +28,12 @@ static void run_pass(struct worker *worker, const struct pass *pass, const struc
     }
 }
 
-static void run_passes(struct worker *worker, const struct passes *passes, int threads) {
+static void run_passes(struct worker *worker, const struct passes *passes) {
     const struct pass *inner = passes->list + (worker->inverse ? 0 : passes->count - 1);
     const struct pass *outer = worker->inverse ? inner + 1 : inner - passes->nested;
     for (const struct pass *pass = passes->list; pass < passes->list + passes->count; pass++)
         if (!passes->nested || pass != inner)
-            run_pass(worker, pass, passes->nested && pass == outer ? inner : NULL, threads);
+            run_pass(worker, pass, passes->nested && pass == outer ? inner : NULL);
 }
 
 // The first and last strips of a pass have every shape of tile that it has.
@@ -77,7 +74,7 @@ bool schedule_run(const struct transform *transform, const struct tuning *tuning
     unsigned max_scaled = scaled_stages(tuning, bytes / threads);
     bool wide = passes.list[transform->inverse ? 0 : passes.count - 1].shift_planes;
     size_t staging = staging_bytes(&passes);
-    size_t each = staging + (wide ? round_up(shifter_table_bytes(max_scaled), CACHE_LINE) : 0);
+    size_t each = staging + (wide ? shifter_table_bytes(max_scaled) : 0);
     uint8_t *memory = allocate_bulk(each * threads, error);
     if (!memory)
         return false;
@@ -86,8 +83,8 @@ bool schedule_run(const struct transform *transform, const struct tuning *tuning
     {
         struct worker worker = model;
         worker.staging = memory + each * omp_get_thread_num();
-        worker.shifter = (struct shifter){max_scaled, worker.staging + staging};
-        run_passes(&worker, &passes, threads);
+        worker.shifter = (struct shifter){max_scaled, (u128 *)(worker.staging + staging)};
+        run_passes(&worker, &passes);
     }
     free(memory);
     return true;

@@ -5,11 +5,12 @@
 #include "base/error.h"
 #include "base/matrix.h"
 
-// Sizes in bytes are powers of two.
+// Sizes of leaves and tiles are powers of two, below 4 GiB.
 struct tuning {
-    size_t leaf_bytes;      // stay in the first-level cache; at least 4 KiB
+    size_t leaf_bytes;      // stay in the first-level cache; 4 to 64 KiB
     size_t staged_bytes;    // of a tile that is copied: the second level holds it and its source
     size_t in_place_bytes;  // of one that is not: a thread's share of the last level
+    size_t wide_bytes;      // the same with a wide shift, where another pass costs two products
     size_t thread_bytes;    // of output are worth waking a thread for
     size_t scaling_bytes;   // of output repay working out a constant for a wide shift
     size_t streaming_bytes; // of output will not stay in the last level

@@ -6,44 +6,38 @@
 #include "field/field.h"
 #include "field/product.h"
 
-enum { MAX_STAGES = 32, MIN_SCALED_STAGES = 5 };
+enum { MIN_SCALED_STAGES = 5, RUN_ELEMENTS = 256 };
 
-// The table holds the parts of each stage's constant, then of each P(k), then of each 1 / P(k).
 size_t shifter_table_bytes(unsigned max_scaled) {
-    return (MAX_STAGES + ((size_t)2 << max_scaled)) * ELEMENT_PARTS;
+    return (((size_t)2 << max_scaled) + MAX_LANES) * sizeof(u128);
 }
 
-static uint8_t *scales(const struct shifter *shifter, bool back) {
-    size_t legs = (size_t)1 << (shifter->stages - shifter->low);
-    return shifter->table + (MAX_STAGES + (back ? legs : 0)) * ELEMENT_PARTS;
+static void multiply_by(u128 *out, const u128 *in, size_t count, u128 constant, enum isa isa) {
+    u128 run[RUN_ELEMENTS];
+    size_t length = min_u64(count, RUN_ELEMENTS);
+    for (size_t i = 0; i < length; i++)
+        run[i] = constant;
+    for (size_t done = 0; done < count; done += length)
+        field_mul_run(out + done, in + done, run, length * sizeof *run, FIELD_MAX_BITS, isa);
 }
 
+// The products double from the first up. Their inverses double from the last down.
 static void tabulate(struct shifter *shifter, enum isa isa) {
-    u128 products[1 << SHIFTER_SCALED_STAGES], factors[1 << SHIFTER_SCALED_STAGES];
-    size_t legs = 1;
-    products[0] = 1;
-    for (unsigned stage = 0; stage < shifter->stages; stage++) {
-        u128 constant = cantor_point(shifter->shift >> stage);
-        twiddle_parts(shifter->table + stage * ELEMENT_PARTS, constant, shifter->planes);
-        if (stage < shifter->low)
-            continue;
-        for (size_t leg = 0; leg < legs; leg++)
-            factors[leg] = constant;
-        field_mul_run(products + legs, products, factors, legs * sizeof(u128), FIELD_MAX_BITS, isa);
-        legs *= 2;
-    }
+    for (unsigned stage = 0; stage < shifter->low; stage++)
+        twiddle_parts(shifter->parts[stage], cantor_point(shifter->shift >> stage),
+                      shifter->planes);
+    size_t legs = (size_t)1 << (shifter->stages - shifter->low);
     if (legs == 1)
         return;
-    // P(k) times P of the complement of k is the product of all the constants.
-    u128 inverse = field_inverse(products[legs - 1]);
-    for (size_t leg = 0; leg < legs; leg++)
-        factors[leg] = inverse;
-    field_mul_run(factors, factors, products, legs * sizeof(u128), FIELD_MAX_BITS, isa);
-    for (size_t leg = 0; leg < legs; leg++) {
-        twiddle_parts(scales(shifter, false) + leg * ELEMENT_PARTS, products[leg], shifter->planes);
-        twiddle_parts(scales(shifter, true) + leg * ELEMENT_PARTS, factors[legs - 1 - leg],
-                      shifter->planes);
-    }
+    u128 *first = shifter->table, *end = first + 2 * legs, shift = shifter->shift >> shifter->low;
+    first[0] = 1;
+    for (size_t count = 1; count < legs; count *= 2)
+        multiply_by(first + count, first, count, cantor_point(shift >> lowest_one(count)), isa);
+    end[-1] = field_inverse(first[legs - 1]);
+    for (size_t count = 1; count < legs; count *= 2)
+        multiply_by(end - 2 * count, end - count, count, cantor_point(shift >> lowest_one(count)),
+                    isa);
+    memset(end, 0, MAX_LANES * sizeof *end);
 }
 
 // Scaling needs legs of whole bundles, and constants that are not 0.
@@ -55,13 +49,14 @@ static void prepare(struct shifter *shifter, const struct kernels *kernels,
     if (low + MIN_SCALED_STAGES > tile->stages || tile->log_rows > tile->stages ||
         tile->shift >> (tile->stages - 1) == 0)
         low = tile->stages;
-    struct shifter wanted = {shifter->max_scaled, shifter->table,    tile->shift, low,
-                             tile->stages,        tile->shift_planes};
-    if (shifter->shift != wanted.shift || shifter->low != low || shifter->stages != wanted.stages ||
-        shifter->planes != wanted.planes) {
-        *shifter = wanted;
-        tabulate(shifter, kernels->isa);
-    }
+    if (shifter->shift == tile->shift && shifter->low == low && shifter->stages == tile->stages &&
+        shifter->planes == tile->shift_planes)
+        return;
+    shifter->shift = tile->shift;
+    shifter->low = low;
+    shifter->stages = tile->stages;
+    shifter->planes = tile->shift_planes;
+    tabulate(shifter, kernels->isa);
 }
 
 // The stages below `top` on 2^log_rows rows of bundles, depth first. Their order is free.
@@ -81,8 +76,8 @@ static void move(const struct worker *worker, const struct tile *tile, uint8_t *
         return;
     }
     for (unsigned stage = 0; stage < top; stage++)
-        worker->kernels->add_multiple(bytes, size, tile->width << stage,
-                                      shifter->table + stage * ELEMENT_PARTS, tile->shift_planes);
+        worker->kernels->add_multiple(bytes, size, tile->width << stage, shifter->parts[stage],
+                                      tile->shift_planes);
 }
 
 void shifter_apply(struct worker *worker, const struct tile *tile, uint8_t *home,
@@ -103,7 +98,7 @@ void shifter_apply(struct worker *worker, const struct tile *tile, uint8_t *home
         .span = bundles.stride,
         .log_leg_rows = scaled ? shifter->low - joined : 0,
         .planes = tile->shift_planes,
-        .parts = scaled ? scales(shifter, false) : NULL,
+        .constants = scaled ? shifter->table : NULL,
     };
     worker->kernels->scale(&scaling);
     move(worker, tile, home, tile->log_rows, tile->stages);
@@ -111,6 +106,6 @@ void shifter_apply(struct worker *worker, const struct tile *tile, uint8_t *home
     scaling.in = bundles;
     scaling.out_form = inverse ? FORM_WORDS : FORM_GROUPS;
     scaling.in_form = FORM_BUNDLES;
-    scaling.parts = scaled ? scales(shifter, true) : NULL;
+    scaling.constants = scaled ? shifter->table + (scaling.rows >> scaling.log_leg_rows) : NULL;
     worker->kernels->scale(&scaling);
 }

@@ -14,14 +14,18 @@
 struct tile;
 struct worker;
 
-enum { SHIFTER_SCALED_STAGES = 11 }; // beyond these the table crowds the tile out of the cache
+enum {
+    SHIFTER_STAGES = 32,
+    SHIFTER_SCALED_STAGES = 15, // for a table of 1 MiB
+};
 
 // The constants of the last tile, which the next one nearly always shares.
 struct shifter {
     unsigned max_scaled; // the most stages that `table` has room for
-    uint8_t *table;
+    u128 *table;         // each P(k), then each 1 / P(k)
     u128 shift;
-    unsigned low, stages, planes; // the stages from `low` up are scaled
+    unsigned low, stages, planes;                 // the stages from `low` up are scaled
+    uint8_t parts[SHIFTER_STAGES][ELEMENT_PARTS]; // of W_j(s), for those below
 };
 
 size_t shifter_table_bytes(unsigned max_scaled);

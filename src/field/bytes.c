@@ -47,18 +47,22 @@ static void find_nibble_logarithms(void) {
 }
 
 static void find_aes_basis(void) {
-    uint8_t powers[9], root = 1, from_aes[BYTE_VALUES] = {0}, images[8] = {0};
+    uint8_t powers[9], root = 1, from_aes[BYTE_VALUES] = {0}, to_aes[BYTE_VALUES] = {0};
     do
         list_powers(powers, ++root, LENGTH_OF(powers));
     while (powers[8] ^ powers[4] ^ powers[3] ^ powers[1] ^ powers[0]);
     for (unsigned a = 1; a < BYTE_VALUES; a++) {
         from_aes[a] = from_aes[a & (a - 1)] ^ powers[lowest_one(a)];
-        if (count_ones(from_aes[a]) == 1)
-            images[lowest_one(from_aes[a])] = (uint8_t)a;
+        to_aes[from_aes[a]] = (uint8_t)a;
+    }
+    uint8_t images[8], multiples[8];
+    for (unsigned bit = 0; bit < 8; bit++) {
+        images[bit] = to_aes[1u << bit];
+        multiples[bit] = to_aes[tables.product[BYTE_GENERATOR][powers[bit]]];
     }
     tables.from_aes = byte_matrix(powers);
     tables.to_aes = byte_matrix(images);
-    tables.aes_generators = 0x01010101u * images[lowest_one(BYTE_GENERATOR)];
+    tables.aes_generator = byte_matrix(multiples);
 }
 
 // Only single bits need multiplying, since the product is linear in both factors.

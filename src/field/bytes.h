@@ -18,9 +18,8 @@ struct byte_tables {
     // Logarithms of nibbles, 0xFF for 0. Then what each power adds to a product of bytes, as the
     // product of their low nibbles, of the sums of their nibbles, and of their high nibbles.
     uint8_t nibble_log[NIBBLE_VALUES], nibble_power[3][NIBBLE_VALUES];
-    // Matrices to and from GF(2)[x] / (x^8 + x^4 + x^3 + x + 1), and four of BYTE_GENERATOR there.
-    uint64_t to_aes, from_aes;
-    uint32_t aes_generators;
+    // Matrices to and from GF(2)[x] / (x^8 + x^4 + x^3 + x + 1), and for BYTE_GENERATOR there.
+    uint64_t to_aes, from_aes, aes_generator;
 };
 
 // Built on first use.

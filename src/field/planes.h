@@ -23,6 +23,19 @@ ALWAYS_INLINE void vectors_add(vector *sum, const vector *term, unsigned count) 
         sum[k] ^= term[k];
 }
 
+// sum += X a, where X (l + h X) = h + (l + Y h) X, down to the generator of the bytes.
+ALWAYS_INLINE void planes_add_times_generator(vector *sum, const vector *a, unsigned planes,
+                                              factor byte_generator) {
+    UNROLL
+    for (unsigned level = 0; level < lowest_one(planes); level++) {
+        unsigned half = planes >> (level + 1), low = planes - 2 * half;
+        vectors_add(sum + low, a + low + half, half);
+        vectors_add(sum + low + half, a + low, half);
+    }
+    sum[planes - 1] =
+        vector_add_multiple(sum[planes - 1], byte_generator, operand_of(a[planes - 1]));
+}
+
 // Turns the planes of consecutive words into the planes of wider elements, or back. The low bits
 // of a lane's number, which told the words of an element apart, go to the plane's number. In
 // return they get the high bits of the element's number.
@@ -35,6 +48,12 @@ ALWAYS_INLINE void planes_bundle(UNUSED vector *x, UNUSED unsigned planes) {
         lanes_exchange(x, x + 8, 8, 1);
     }
 #endif
+}
+
+// The lane in which a bundle of 16 planes has this element.
+ALWAYS_INLINE size_t lane_of_element(size_t element) {
+    size_t word = element * (ELEMENT_PLANES / WORD_PLANES);
+    return word % VECTOR_BYTES + word / VECTOR_BYTES;
 }
 
 // Between whole elements of `planes` bytes and their planes. Storing spoils `in`.

@@ -14,8 +14,8 @@ ALWAYS_INLINE vector bytes_mul(vector a, vector b, const struct byte_tables *tab
     return tables->product[a][b];
 }
 
-ALWAYS_INLINE vector bytes_times_generator(vector a, const struct byte_tables *tables) {
-    return tables->product[BYTE_GENERATOR][a];
+ALWAYS_INLINE factor bytes_generator(const struct byte_tables *tables) {
+    return factor_of(tables, BYTE_GENERATOR);
 }
 
 #include "field/product_kernel.h"

@@ -27,8 +27,8 @@ ALWAYS_INLINE vector bytes_mul(vector a, vector b, const struct byte_tables *tab
            nibbles_mul(x.high, y.high, tables->nibble_power[2], tables);
 }
 
-ALWAYS_INLINE vector bytes_times_generator(vector a, const struct byte_tables *tables) {
-    return vector_add_multiple((vector){0}, factor_of(tables, BYTE_GENERATOR), operand_of(a));
+ALWAYS_INLINE factor bytes_generator(const struct byte_tables *tables) {
+    return factor_of(tables, BYTE_GENERATOR);
 }
 
 #include "field/product_kernel.h"

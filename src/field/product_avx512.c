@@ -15,8 +15,8 @@ ALWAYS_INLINE vector bytes_mul(vector a, vector b, UNUSED const struct byte_tabl
     return _mm512_gf2p8mul_epi8(a, b);
 }
 
-ALWAYS_INLINE vector bytes_times_generator(vector a, const struct byte_tables *tables) {
-    return _mm512_gf2p8mul_epi8(a, _mm512_set1_epi32((int)tables->aes_generators));
+ALWAYS_INLINE factor bytes_generator(const struct byte_tables *tables) {
+    return _mm512_set1_epi64((long long)tables->aes_generator);
 }
 
 #include "field/product_kernel.h"

@@ -1,6 +1,6 @@
 // Karatsuba's method on byte planes. The including file has defined, on a field/vector_*.h:
 //   bytes_enter, bytes_leave: to and from the basis in which it multiplies bytes
-//   bytes_mul, bytes_times_generator: products in that basis
+//   bytes_mul, bytes_generator: the product in that basis, and BYTE_GENERATOR as a factor
 #pragma once
 
 #include <string.h>
@@ -9,18 +9,6 @@
 
 typedef void planes_product(vector *out, const vector *a, const vector *b,
                             const struct byte_tables *tables);
-
-// X (l + h X) = h + (l + Y h) X, added to `sum`.
-ALWAYS_INLINE void add_times_generator(vector *sum, const vector *a, unsigned planes,
-                                       const struct byte_tables *tables) {
-    UNROLL
-    for (unsigned level = 0; level < lowest_one(planes); level++) {
-        unsigned half = planes >> (level + 1), low = planes - 2 * half;
-        vectors_add(sum + low, a + low + half, half);
-        vectors_add(sum + low + half, a + low, half);
-    }
-    sum[planes - 1] ^= bytes_times_generator(a[planes - 1], tables);
-}
 
 ALWAYS_INLINE void karatsuba(vector *out, const vector *a, const vector *b,
                              const struct byte_tables *tables, unsigned half,
@@ -36,7 +24,7 @@ ALWAYS_INLINE void karatsuba(vector *out, const vector *a, const vector *b,
     mul_half(out + half, a_sum, b_sum, tables);
     vectors_add(out, top, half);
     vectors_add(out + half, out, half);
-    add_times_generator(out + half, top, half, tables);
+    planes_add_times_generator(out + half, top, half, bytes_generator(tables));
 }
 
 ALWAYS_INLINE void mul_8(vector *out, const vector *a, const vector *b,

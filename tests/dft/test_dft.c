@@ -16,6 +16,7 @@ static struct tuning random_tuning(uint64_t *seed) {
     tuning.leaf_bytes = (size_t)4096 << random_below(seed, 4);
     tuning.staged_bytes = (size_t)256 << random_below(seed, 11);
     tuning.in_place_bytes = tuning.staged_bytes << random_below(seed, 5);
+    tuning.wide_bytes = tuning.in_place_bytes << random_below(seed, 3);
     tuning.streaming_bytes = random_below(seed, 2) ? 0 : SIZE_MAX;
     tuning.far_stages = 1 + random_below(seed, 8);
     return tuning;
