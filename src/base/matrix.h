@@ -47,3 +47,14 @@ HOST_DEVICE struct matrix matrix_window(struct matrix matrix, struct block block
     matrix.cols = block.cols;
     return matrix;
 }
+
+HOST_DEVICE bool matrix_is_dense(struct matrix matrix) {
+    return matrix.rows <= 1 || matrix.stride == matrix_row_bytes(matrix);
+}
+
+BEGIN_C
+
+// Copies between matrices of one shape in host memory.
+void matrix_copy(struct matrix to, struct matrix from);
+
+END_C

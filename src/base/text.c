@@ -73,14 +73,18 @@ bool scan_number(u128 *number, const char **text) {
 
 static bool append_formatted(struct buffer *text, const char *format, va_list arguments,
                              struct error *error) {
-    va_list again;
-    va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
-    va_end(again);
+    char brief[256]; // spares most texts a second formatting
+    va_list first;
+    va_copy(first, arguments);
+    size_t size = (size_t)vsnprintf(brief, sizeof brief, format, first) + 1;
+    va_end(first);
     char *end = buffer_extend(text, size, error);
     if (!end)
         return false;
-    vsnprintf(end, size, format, arguments);
+    if (size <= sizeof brief)
+        memcpy(end, brief, size);
+    else
+        vsnprintf(end, size, format, arguments);
     text->size--;
     return true;
 }
@@ -93,6 +97,16 @@ bool text_append(struct buffer *text, struct error *error, const char *format, .
     return ok;
 }
 
+bool text_append_quoted(struct buffer *text, const char *before, const char *string,
+                        struct error *error) {
+    bool ok = text_append(text, error, "%s\"", before);
+    for (const unsigned char *at = (const unsigned char *)string; ok && *at; at++)
+        ok = *at < ' ' || *at == 0x7f    ? text_append(text, error, "\\u%04x", *at)
+             : *at == '"' || *at == '\\' ? text_append(text, error, "\\%c", *at)
+                                         : buffer_append(text, at, 1, error);
+    return ok && text_append(text, error, "\"");
+}
+
 char *text_format(struct error *error, const char *format, ...) {
     struct buffer text = {0};
     va_list arguments;
@@ -100,6 +114,12 @@ char *text_format(struct error *error, const char *format, ...) {
     append_formatted(&text, format, arguments, error);
     va_end(arguments);
     return (char *)text.bytes;
+}
+
+char *normalise_key(char *key) {
+    for (char *at = key; *at; at++)
+        *at = *at == '-' ? '_' : (char)tolower((unsigned char)*at);
+    return key;
 }
 
 // Levenshtein's, ignoring case and all but the start of long names.

@@ -25,8 +25,14 @@ MUST_CHECK bool scan_range(u128 *first, u128 *last, const char **text);
 // Appends to a buffer that holds text. A 0 byte follows it, which `size` does not count.
 MUST_CHECK bool text_append(struct buffer *text, struct error *error, const char *format, ...)
     PRINTF_LIKE(3);
+// Appends `before`, then `string` in double quotes, escaped as both JSON and YAML read it.
+MUST_CHECK bool text_append_quoted(struct buffer *text, const char *before, const char *string,
+                                   struct error *error);
 // A new string, to be released with free().
 MUST_CHECK char *text_format(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+// Respells a key or option in place, in lower case and with '_' for '-', and returns it.
+char *normalise_key(char *key);
 
 // Finds the known name that a mistyped one was most likely meant to be.
 struct suggestion {

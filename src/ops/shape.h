@@ -49,3 +49,8 @@ MUST_CHECK bool shape_check_size(struct shape shape, struct error *error);
 
 // Such as "384 x 2048 bits" or "1024 x 3 of field 128".
 struct phrase shape_phrase(struct shape shape);
+
+static inline bool blocks_equal(struct block a, struct block b) {
+    return a.first_row == b.first_row && a.rows == b.rows && a.first_col == b.first_col &&
+           a.cols == b.cols;
+}

@@ -1,6 +1,7 @@
 // A result made of named columns, such as a census.
 #pragma once
 
+#include "base/matrix.h"
 #include "base/memory.h"
 
 enum { NAME_BYTES = 32, LAYOUT_COLUMNS = 16 };
@@ -29,6 +30,14 @@ void layout_add(struct layout *layout, const char *name, enum column_type type, 
 const struct column *layout_find(const struct layout *layout, const char *name);
 // The value of a column that is not COLUMN_POINTS.
 u128 record_number(const uint8_t *record, const struct column *column);
+
+// One column of `count` records, as a matrix of bytes.
+static inline struct matrix column_window(const uint8_t *records, size_t count,
+                                          const struct layout *layout,
+                                          const struct column *column) {
+    return (struct matrix){8, count, column->bytes, layout->record_bytes,
+                           (uint8_t *)records + column->offset};
+}
 
 // A named piece of text, number or list of numbers, which a result file keeps as an attribute.
 struct fact {
@@ -60,6 +69,7 @@ struct list {
     char name[NAME_BYTES]; // empty if there is no list
     struct layout layout;
     uint64_t count;
+    char content_hash[48]; // of a list that was read from a file
     void *source;
     bool (*read)(void *records, void *source, uint64_t first, size_t count, struct error *error);
     void (*close)(void *source);

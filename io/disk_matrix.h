@@ -1,0 +1,20 @@
+// A matrix stored row after row in a file, and read or written a block at a time.
+#pragma once
+
+#include "io/file.h"
+#include "ops/shape.h"
+
+struct disk_matrix {
+    const struct file *file;
+    uint64_t offset;
+    struct shape shape;
+};
+
+// `memory` has the shape of `block`, and no gaps between rows.
+MUST_CHECK bool disk_matrix_read(struct matrix memory, struct disk_matrix disk, struct block block,
+                                 struct error *error);
+// A block narrower than the matrix may read the bytes beside it, so the file must reach that far.
+MUST_CHECK bool disk_matrix_write(struct disk_matrix disk, struct block block, struct matrix memory,
+                                  struct error *error);
+// Makes the file long enough, and fails now if the disk has no room.
+MUST_CHECK bool disk_matrix_reserve(struct disk_matrix disk, struct error *error);

@@ -1,0 +1,190 @@
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HASH_PIECE_BYTES = 256 << 10 }; // stays in cache between the read and the hash
+
+// Takes over `name`.
+static bool open_named(struct file *file, char *name, int flags, const char *verb,
+                       struct error *error) {
+    *file = (struct file){0};
+    if (!name)
+        return false;
+    int descriptor = open(name, flags | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        error_set(error, flags & O_CREAT ? STATUS_FAILED : STATUS_BAD_INPUT, "cannot %s %s: %s",
+                  verb, name, strerror(errno));
+        free(name);
+        return false;
+    }
+    *file = (struct file){name, descriptor};
+    return true;
+}
+
+bool file_open(struct file *file, const char *path, struct error *error) {
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    if (!open_named(file, text_format(error, "%s", path), O_RDONLY | O_NONBLOCK, "read", error))
+        return false;
+    struct stat status;
+    if (fstat(file->descriptor, &status) == 0 && S_ISREG(status.st_mode))
+        return true;
+    file_close(file);
+    return refuse(error, "cannot read %s: it is not a regular file", path);
+}
+
+bool file_open_writable(struct file *file, const char *path, struct error *error) {
+    return open_named(file, text_format(error, "%s", path), O_RDWR | O_CREAT, "write", error);
+}
+
+bool file_open_scratch(struct file *file, const char *directory, struct error *error) {
+    if (!draft_create(file, directory, error))
+        return false;
+    unlink(file->name);
+    return true;
+}
+
+void file_close(struct file *file) {
+    if (file->name)
+        close(file->descriptor);
+    free(file->name);
+    *file = (struct file){0};
+}
+
+bool file_size(uint64_t *size, const struct file *file, struct error *error) {
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0)
+        return fail(error, "cannot read %s: %s", file->name, strerror(errno));
+    *size = status.st_size;
+    return true;
+}
+
+bool file_read(void *bytes, size_t size, const struct file *file, uint64_t offset,
+               struct error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(file->descriptor, (char *)bytes + done, size - done, offset + done);
+        if (count <= 0)
+            return fail(error, "cannot read %s: %s", file->name,
+                        count ? strerror(errno) : "it ends too soon");
+        done += count;
+    }
+    return true;
+}
+
+bool file_write(const struct file *file, uint64_t offset, const void *bytes, size_t size,
+                struct error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            pwrite(file->descriptor, (const char *)bytes + done, size - done, offset + done);
+        if (count < 0)
+            return fail(error, "cannot write %s: %s", file->name, strerror(errno));
+        done += count;
+    }
+    return true;
+}
+
+bool file_sync(const struct file *file, struct error *error) {
+    return fsync(file->descriptor) == 0 ||
+           fail(error, "cannot write %s: %s", file->name, strerror(errno));
+}
+
+bool file_hash(struct key *key, const struct file *file, uint64_t offset, uint64_t size,
+               struct error *error) {
+    uint8_t *piece = allocate_bulk(min_u64(size, HASH_PIECE_BYTES), error);
+    struct hasher *hasher = piece ? hasher_start(error) : NULL;
+    bool ok = hasher != NULL;
+    for (uint64_t done = 0; ok && done < size; done += HASH_PIECE_BYTES) {
+        size_t count = min_u64(size - done, HASH_PIECE_BYTES);
+        if ((ok = file_read(piece, count, file, offset + done, error)))
+            hasher_add(hasher, piece, count);
+    }
+    if (hasher)
+        *key = hasher_finish(hasher);
+    free(piece);
+    return ok;
+}
+
+bool file_seal(const struct file *file, struct error *error) {
+    uint64_t size;
+    struct key seal;
+    return file_size(&size, file, error) && file_hash(&seal, file, 0, size, error) &&
+           file_write(file, size, &seal, sizeof seal, error);
+}
+
+bool file_check_seal(const struct file *file, struct error *error) {
+    uint64_t size;
+    struct key seal, hash;
+    if (!file_size(&size, file, error))
+        return false;
+    size -= min_u64(size, sizeof seal);
+    return file_read(&seal, sizeof seal, file, size, error) &&
+           file_hash(&hash, file, 0, size, error) &&
+           (keys_equal(seal, hash) || fail(error, "%s is damaged", file->name));
+}
+
+bool draft_create(struct file *draft, const char *directory, struct error *error) {
+    // Unlike mkstemp, this leaves the file's permissions to the user's umask.
+    uint64_t unique;
+    if (getentropy(&unique, sizeof unique) != 0)
+        return fail(error, "cannot name a temporary file: %s", strerror(errno));
+    char *name = text_format(error, "%s/gf2flow-%016" PRIx64 DRAFT_SUFFIX, directory, unique);
+    return open_named(draft, name, O_RDWR | O_CREAT | O_EXCL, "write", error);
+}
+
+// Makes a rename survive a power cut. Some file systems cannot, and nothing more can be done there.
+static bool sync_directory_of(const char *path, struct error *error) {
+    char *directory = path_directory(path, error);
+    if (!directory)
+        return false;
+    int descriptor = open(directory, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+    free(directory);
+    return true;
+}
+
+bool draft_publish(struct file *draft, const char *path, struct error *error) {
+    if (!file_sync(draft, error))
+        return false;
+    int closed = close(draft->descriptor);
+    draft->descriptor = -1;
+    if (closed != 0 || rename(draft->name, path) != 0)
+        return fail(error, "cannot write %s: %s", path, strerror(errno));
+    file_close(draft);
+    return sync_directory_of(path, error);
+}
+
+void draft_discard(struct file *draft) {
+    if (draft->name)
+        unlink(draft->name);
+    file_close(draft);
+}
+
+char *path_directory(const char *path, struct error *error) {
+    const char *slash = strrchr(path, '/');
+    return slash ? text_format(error, "%.*s", slash == path ? 1 : (int)(slash - path), path)
+                 : text_format(error, ".");
+}
+
+bool directory_make(const char *path, struct error *error) {
+    char *prefix = text_format(error, "%s/", path);
+    bool ok = prefix != NULL;
+    for (char *slash = prefix; ok && (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        ok = mkdir(prefix, 0777) == 0 || errno == EEXIST ||
+             refuse(error, "cannot make the directory %s: %s", prefix, strerror(errno));
+        *slash = '/';
+    }
+    ok = ok && (access(prefix, W_OK | X_OK) == 0 ||
+                refuse(error, "cannot write in %s: %s", path, strerror(errno)));
+    free(prefix);
+    return ok;
+}

@@ -1,0 +1,44 @@
+// Files read and written at offsets, and files that appear whole or not at all.
+#pragma once
+
+#include "io/hash.h"
+
+// All zero is closed. The name is for messages.
+struct file {
+    char *name;
+    int descriptor;
+};
+
+// Opens a regular file to read. Failure counts as bad input.
+MUST_CHECK bool file_open(struct file *file, const char *path, struct error *error);
+// Opens a file to read and write, making it if need be.
+MUST_CHECK bool file_open_writable(struct file *file, const char *path, struct error *error);
+// Makes a file in `directory` that has no name there, and so goes when it is closed.
+MUST_CHECK bool file_open_scratch(struct file *file, const char *directory, struct error *error);
+void file_close(struct file *file);
+
+MUST_CHECK bool file_size(uint64_t *size, const struct file *file, struct error *error);
+MUST_CHECK bool file_read(void *bytes, size_t size, const struct file *file, uint64_t offset,
+                          struct error *error);
+MUST_CHECK bool file_write(const struct file *file, uint64_t offset, const void *bytes, size_t size,
+                           struct error *error);
+MUST_CHECK bool file_sync(const struct file *file, struct error *error);
+MUST_CHECK bool file_hash(struct key *key, const struct file *file, uint64_t offset, uint64_t size,
+                          struct error *error);
+
+// A sealed file ends with the hash of all its other bytes.
+MUST_CHECK bool file_seal(const struct file *file, struct error *error);
+MUST_CHECK bool file_check_seal(const struct file *file, struct error *error);
+
+// A draft is a new file with a unique name ending in DRAFT_SUFFIX, until it is published.
+#define DRAFT_SUFFIX ".tmp"
+MUST_CHECK bool draft_create(struct file *draft, const char *directory, struct error *error);
+// Puts the draft safely on disk, renames it to `path` and closes it.
+MUST_CHECK bool draft_publish(struct file *draft, const char *path, struct error *error);
+// Removes a draft that is still open.
+void draft_discard(struct file *draft);
+
+// The directory that holds `path`, to be released with free().
+MUST_CHECK char *path_directory(const char *path, struct error *error);
+// Makes a directory, and those above it, unless it is there. It must be writable.
+MUST_CHECK bool directory_make(const char *path, struct error *error);
