@@ -33,8 +33,10 @@ struct task {
     uint64_t scratch_bytes; // memory that a rank needs beside the blocks of a chunk
     uint64_t thread_bytes;  // and what each of its threads needs beyond that
     bool on_gpu;            // `run` can use a GPU
-    unsigned overwritable;  // bit i: run as one chunk, the result may take the place of input i
-    void *details;          // the operation's own; released with free()
+    // Bit i: the result may take the place of input i, if their shapes are equal. Each chunk must
+    // then read only the block of that input that it makes.
+    unsigned overwritable;
+    void *details; // the operation's own; released with free()
 };
 
 // The blocks of its matrices that a chunk reads and makes. An unread input's block has no rows.
@@ -127,6 +129,8 @@ MUST_CHECK bool task_set(struct task *task, unsigned index, const char *text, st
 MUST_CHECK bool task_prepare(struct task *task, struct error *error);
 // The blocks of a chunk, which this may shorten.
 struct footprint task_footprint(const struct task *task, struct span *chunk);
+// The memory that a rank needs beside the blocks of a chunk.
+uint64_t task_scratch_bytes(const struct task *task, unsigned threads);
 // The operation's name and the arguments.
 MUST_CHECK bool task_facts(struct facts *facts, const struct task *task, struct error *error);
 void task_free(struct task *task);

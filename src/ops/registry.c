@@ -6,11 +6,12 @@
 
 extern const struct op op_dft, op_idft, op_encode, op_lde, op_mul;
 extern const struct op op_and, op_or, op_xor, op_andnot, op_lut;
-extern const struct op op_census, op_random;
+extern const struct op op_census, op_load, op_random;
 
 // In the order of --help.
 const struct op *const operations[] = {
     &op_census,
+    &op_load,
     &op_random,
     // Transforms
     &op_dft,

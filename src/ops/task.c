@@ -54,6 +54,10 @@ struct footprint task_footprint(const struct task *task, struct span *chunk) {
     return footprint;
 }
 
+uint64_t task_scratch_bytes(const struct task *task, unsigned threads) {
+    return task->scratch_bytes + threads * task->thread_bytes;
+}
+
 void footprint_by_rows(struct footprint *footprint, const struct task *task UNUSED,
                        struct span *chunk) {
     footprint->output.first_row = footprint->inputs[0].first_row = chunk->begin;

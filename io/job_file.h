@@ -1,0 +1,10 @@
+// Job files. docs/job-files.md gives their form.
+#pragma once
+
+#include "plan/job.h"
+
+// Reads and links a job, which keeps `path`. Each override is NODE.KEY=VALUE.
+MUST_CHECK bool job_read(struct job *job, const char *path, const char *const *overrides,
+                         size_t override_count, struct error *error);
+
+const char *yaml_version(void);

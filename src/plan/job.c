@@ -1,0 +1,248 @@
+#include "plan/job.h"
+
+#include <stdlib.h>
+
+enum { KEY_OP, KEY_INPUT, KEY_INPUTS, KEY_CACHE, KEY_WHEN };
+static const char *const node_keys[] = {"op", "input", "inputs", "cache", "when"};
+
+void job_locate(const struct job *job, unsigned line, const char *node, struct error *error) {
+    if (node && job->path)
+        error_prepend(error, "node '%s'", node);
+    else if (node && strncmp(error->message, node, strlen(node)) != 0)
+        error_prepend(error, "%s", node);
+    if (job->path && line)
+        error_prepend(error, "%s:%u", job->path, line);
+    else if (job->path)
+        error_prepend(error, "--set");
+}
+
+static struct key name_key(const char *name) {
+    return hash_bytes(name, strlen(name));
+}
+
+bool job_find(uint32_t *node, const struct job *job, const char *name, struct error *error) {
+    if ((*node = key_map_find(&job->names, name_key(name))) != NO_NODE)
+        return true;
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < job->node_count; i++)
+        suggestion_consider(&suggestion, job->nodes[i].name);
+    return refuse(error, "there is no node '%.255s'; did you mean '%s'?", name,
+                  suggestion.nearest ? suggestion.nearest : "");
+}
+
+// A name must serve as the name of an HDF5 dataset.
+static bool check_name(const struct job *job, const char *name, struct error *error) {
+    bool printable = true;
+    for (const char *at = name; *at; at++)
+        printable &= (unsigned char)*at >= ' ';
+    if (!*name || !printable || strchr(name, '/') || strcmp(name, ".") == 0 ||
+        strlen(name) > NODE_NAME_BYTES_LIMIT)
+        return refuse(error,
+                      "a node's name has 1 to %d bytes, with no '/' or control character, and is "
+                      "not '.'",
+                      NODE_NAME_BYTES_LIMIT);
+    uint32_t twin = key_map_find(&job->names, name_key(name));
+    if (twin != NO_NODE)
+        return refuse(error, "there is already a node '%s', on line %u; rename one", name,
+                      job->nodes[twin].line);
+    return job->node_count < JOB_NODES_LIMIT ||
+           refuse(error, "a job may have at most %d nodes; split it", JOB_NODES_LIMIT);
+}
+
+static bool set_flag(bool *flag, const struct setting *setting, struct error *error) {
+    struct parameter parameter = {.name = setting->key, .type = PARAMETER_FLAG};
+    struct argument argument = {0};
+    bool ok = argument_parse(&argument, &parameter, setting->value, error);
+    *flag = argument.number;
+    argument_free(&argument);
+    return ok;
+}
+
+static bool set_inputs(struct node *node, const char *names, struct error *error) {
+    const struct op *op = node->task.op;
+    unsigned count = *names != 0, wanted = op_input_count(op);
+    for (const char *at = names; (at = strchr(at, *ITEM_SEPARATOR)); at++)
+        count++;
+    if (node->input_names)
+        return refuse(error, "it has both input and inputs; keep one");
+    if (count != wanted)
+        return refuse(error, "%s takes %u input%s, not %u%s", op->name, wanted,
+                      wanted == 1 ? "" : "s", count,
+                      wanted > 1    ? "; list them as in inputs: [a, b]"
+                      : wanted == 1 ? "; name it as in input: a"
+                                    : "");
+    return (node->input_names = text_format(error, "%s", names)) != NULL;
+}
+
+static bool set_argument(struct task *task, unsigned index, const struct job *job,
+                         const struct setting *setting, struct error *error) {
+    bool is_path = task->op->parameters[index].type == PARAMETER_FILE;
+    bool relative = is_path && setting->line && *setting->value && *setting->value != '/';
+    const char *slash = relative ? strrchr(job->path, '/') : NULL;
+    char *text = text_format(error, "%.*s%s", slash ? (int)(slash + 1 - job->path) : 0,
+                             slash ? job->path : "", setting->value);
+    if (!text)
+        return false;
+    for (char *at = text; !is_path && (at = strchr(at, *ITEM_SEPARATOR));)
+        *at = ',';
+    bool ok = task_set(task, index, text, error);
+    free(text);
+    return ok;
+}
+
+static bool refuse_key(const struct op *op, const char *key, struct error *error) {
+    struct suggestion suggestion = {.typed = key};
+    for (unsigned i = 0; op && i < op->parameter_count; i++)
+        suggestion_consider(&suggestion, op->parameters[i].name);
+    for (size_t i = 0; i < LENGTH_OF(node_keys); i++)
+        suggestion_consider(&suggestion, node_keys[i]);
+    return refuse(error, "unknown key '%.60s'; did you mean '%s'?", key, suggestion.nearest);
+}
+
+static bool has_key(const struct setting *setting, unsigned key) {
+    return strcmp(setting->key, node_keys[key]) == 0;
+}
+
+static bool apply(struct node *node, const struct job *job, const struct setting *setting,
+                  struct error *error) {
+    if (has_key(setting, KEY_OP))
+        return true;
+    if (has_key(setting, KEY_INPUT) || has_key(setting, KEY_INPUTS))
+        return set_inputs(node, setting->value, error);
+    if (has_key(setting, KEY_CACHE))
+        return set_flag(&node->cache, setting, error);
+    if (has_key(setting, KEY_WHEN)) {
+        bool on, ok = set_flag(&on, setting, error);
+        node->gated_off = !on;
+        return ok;
+    }
+    int index = op_parameter(node->task.op, setting->key);
+    return index >= 0 ? set_argument(&node->task, index, job, setting, error)
+                      : refuse_key(node->task.op, setting->key, error);
+}
+
+// On failure, `line` is that of the setting at fault.
+static bool build_node(struct node *node, unsigned *line, const struct job *job,
+                       const struct setting *settings, size_t count, struct error *error) {
+    const struct op *op = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (has_key(&settings[i], KEY_OP) && !op_find(&op, settings[i].value, error)) {
+            *line = settings[i].line;
+            return false;
+        }
+    if (!op)
+        return refuse(error, "it has no op; name its operation, as in op: census");
+    if (!task_create(&node->task, op, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!apply(node, job, &settings[i], error)) {
+            *line = settings[i].line;
+            return false;
+        }
+    return node->input_names || set_inputs(node, "", error);
+}
+
+static void node_free(struct node *node) {
+    free(node->name);
+    free(node->input_names);
+    task_free(&node->task);
+}
+
+// The job takes the node over, leaving it all zero.
+static bool append(struct job *job, struct node *node, struct error *error) {
+    if (!buffer_append(&job->node_store, node, sizeof *node, error))
+        return false;
+    job->nodes = (struct node *)job->node_store.bytes;
+    job->node_count++;
+    *node = (struct node){0};
+    return true;
+}
+
+static bool add_prologue(struct job *job, const struct node *owner, struct error *error) {
+    const struct op *op = owner->task.op->prologue;
+    struct node node = {.line = owner->line, .gated_off = owner->gated_off, .is_prologue = true};
+    int first_name = (int)strcspn(owner->input_names, ITEM_SEPARATOR);
+    bool ok = (node.name = text_format(error, "%s", owner->name)) &&
+              (node.input_names = text_format(error, "%.*s", first_name, owner->input_names)) &&
+              task_create(&node.task, op, error);
+    for (unsigned i = 0; ok && i < op->parameter_count; i++) {
+        int same = op_parameter(owner->task.op, op->parameters[i].name);
+        if (same >= 0 && owner->task.arguments[same].text)
+            ok = task_set(&node.task, i, owner->task.arguments[same].text, error);
+    }
+    ok = ok && append(job, &node, error);
+    node_free(&node);
+    return ok;
+}
+
+bool job_add_node(struct job *job, const char *name, unsigned line, const struct setting *settings,
+                  size_t count, struct error *error) {
+    if (!check_name(job, name, error)) {
+        job_locate(job, line, NULL, error);
+        return false;
+    }
+    struct node node = {.name = text_format(error, "%s", name), .line = line};
+    bool ok = node.name && build_node(&node, &line, job, settings, count, error) &&
+              (!node.task.op->prologue || add_prologue(job, &node, error)) &&
+              key_map_add(&job->names, name_key(name), job->node_count, error) &&
+              append(job, &node, error);
+    if (!ok)
+        job_locate(job, line, name, error);
+    node_free(&node);
+    return ok;
+}
+
+bool job_add_output(struct job *job, const char *name, unsigned line, struct error *error) {
+    struct output *output = buffer_extend(&job->output_store, sizeof *output, error);
+    if (!output)
+        return false;
+    job->outputs = (struct output *)job->output_store.bytes;
+    job->output_count++;
+    *output = (struct output){text_format(error, "%s", name), line};
+    return output->name != NULL;
+}
+
+static bool link_node(struct job *job, uint32_t index, struct error *error) {
+    struct node *node = &job->nodes[index];
+    char *rest = node->input_names;
+    unsigned count = op_input_count(node->task.op);
+    for (unsigned i = 0; i < count; i++)
+        if (!job_find(&node->inputs[i], job, strsep(&rest, ITEM_SEPARATOR), error))
+            return fail_in_node(job, node, error);
+    if (node->task.op->prologue)
+        node->inputs[count] = index - 1;
+    free(node->input_names);
+    node->input_names = NULL;
+    return true;
+}
+
+bool job_link(struct job *job, struct error *error) {
+    for (uint32_t i = 0; i < job->node_count; i++)
+        if (!link_node(job, i, error))
+            return false;
+    bool *listed = allocate(job->node_count, sizeof *listed, error), ok = listed != NULL;
+    for (size_t i = 0; ok && i < job->output_count; i++) {
+        struct output *output = &job->outputs[i];
+        ok = job_find(&output->node, job, output->name, error) &&
+             (!listed[output->node] || refuse(error, "'%s' is listed twice", output->name));
+        if (ok) {
+            listed[output->node] = true;
+        } else {
+            error_prepend(error, "outputs");
+            job_locate(job, output->line, NULL, error);
+        }
+    }
+    free(listed);
+    return ok;
+}
+
+void job_free(struct job *job) {
+    for (size_t i = 0; i < job->node_count; i++)
+        node_free(&job->nodes[i]);
+    for (size_t i = 0; i < job->output_count; i++)
+        free(job->outputs[i].name);
+    buffer_free(&job->node_store);
+    buffer_free(&job->output_store);
+    key_map_free(&job->names);
+    *job = (struct job){0};
+}
