@@ -1,0 +1,231 @@
+#include "io/checkpoint.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK "lock"
+#define STATE "state"
+#define PREVIOUS_STATE "state.previous"
+#define SPOOL_SUFFIX ".spool"
+
+char *checkpoint_directory(const char *output, struct error *error) {
+    return text_format(error, "%s" CHECKPOINT_SUFFIX, output);
+}
+
+static char *path_in(const struct checkpoint *checkpoint, const char *name, const char *suffix,
+                     struct error *error) {
+    return text_format(error, "%s/%s%s", checkpoint->directory, name, suffix);
+}
+
+static size_t ledger_count(const struct checkpoint *checkpoint) {
+    return checkpoint->ledgers.size / sizeof(struct ledger *);
+}
+
+static struct ledger **ledgers_of(const struct checkpoint *checkpoint) {
+    return (struct ledger **)checkpoint->ledgers.bytes;
+}
+
+static bool ends_with(const char *name, const char *suffix) {
+    return strlen(name) >= strlen(suffix) && !strcmp(name + strlen(name) - strlen(suffix), suffix);
+}
+
+static bool is_draft(const char *name) {
+    return strncmp(name, "gf2flow-", strlen("gf2flow-")) == 0 && ends_with(name, DRAFT_SUFFIX);
+}
+
+static bool is_state(const char *name) {
+    return !strcmp(name, STATE) || !strcmp(name, PREVIOUS_STATE);
+}
+
+// Anything else in the directory is the user's, and stays.
+static bool is_ours(const char *name) {
+    const char *suffix = name + strspn(name, "0123456789abcdef");
+    return is_draft(name) || (suffix == name + 2 * sizeof(struct key) &&
+                              (!strcmp(suffix, ".h5") || !strcmp(suffix, SPOOL_SUFFIX)));
+}
+
+static void remove_files(const struct checkpoint *checkpoint, bool (*matches)(const char *name)) {
+    DIR *directory = opendir(checkpoint->directory);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (matches(entry->d_name))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    closedir(directory);
+}
+
+// A run that has just finished removes the lock file, perhaps between our opening and locking it.
+static bool is_still_linked(const struct file *file) {
+    struct stat opened, named;
+    return fstat(file->descriptor, &opened) == 0 && stat(file->name, &named) == 0 &&
+           opened.st_ino == named.st_ino;
+}
+
+static bool take_lock(struct checkpoint *checkpoint, const char *path, const char *output,
+                      struct error *error) {
+    if (mkdir(checkpoint->directory, 0777) != 0 && errno != EEXIST)
+        return refuse(error, "cannot write %s: %s", output, strerror(errno));
+    if (!file_open_writable(&checkpoint->lock, path, error))
+        return false;
+    // Any other failure means that the file system has no locks, and the run goes on without.
+    if ((flock(checkpoint->lock.descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        !is_still_linked(&checkpoint->lock)) {
+        file_close(&checkpoint->lock);
+        return refuse(error, "another run is writing %s; wait for it, or name another output",
+                      output);
+    }
+    return true;
+}
+
+bool checkpoint_lock(struct checkpoint *checkpoint, const char *output, struct error *error) {
+    if (!(checkpoint->directory = checkpoint_directory(output, error)))
+        return false;
+    char *path = path_in(checkpoint, LOCK, "", error);
+    bool ok = path && take_lock(checkpoint, path, output, error);
+    free(path);
+    if (ok)
+        remove_files(checkpoint, is_draft);
+    return ok;
+}
+
+static void forget_ledgers(struct checkpoint *checkpoint) {
+    for (size_t i = 0; i < ledger_count(checkpoint); i++) {
+        ledger_clear(ledgers_of(checkpoint)[i]);
+        free(ledgers_of(checkpoint)[i]);
+    }
+    buffer_free(&checkpoint->ledgers);
+    key_map_free(&checkpoint->places);
+}
+
+bool checkpoint_open_spool(const struct checkpoint *checkpoint, struct ledger *ledger,
+                           struct error *error) {
+    if (ledger->pieces.file.name)
+        return true;
+    char *path = path_in(checkpoint, key_hex(ledger->key).text, SPOOL_SUFFIX, error);
+    bool ok = path && file_open_writable(&ledger->pieces.file, path, error);
+    free(path);
+    return ok;
+}
+
+static bool check_spool(const struct checkpoint *checkpoint, struct ledger *ledger,
+                        struct error *error) {
+    struct spool *spool = &ledger->pieces;
+    bool ok = !spool_count(spool) || checkpoint_open_spool(checkpoint, ledger, error);
+    for (size_t i = 0; ok && i < spool_count(spool); i++) {
+        const struct spool_piece *piece = spool_piece(spool, i);
+        struct key hash;
+        ok = file_hash(&hash, &spool->file, piece->offset, piece->size, error) &&
+             (keys_equal(hash, piece->hash) || fail(error, "%s is damaged", spool->file.name));
+    }
+    file_close(&spool->file);
+    return ok;
+}
+
+static bool read_state(struct checkpoint *checkpoint, const char *path, struct error *error) {
+    struct file file;
+    struct key job;
+    bool ok = file_open(&file, path, error) &&
+              checkpoint_file_read(&checkpoint->ledgers, &job, &file, error);
+    file_close(&file);
+    if (ok && !keys_equal(job, checkpoint->job))
+        return refuse(error,
+                      "%s holds unfinished work of another job, or of other input; run that job to "
+                      "its end, remove the directory, or name another output",
+                      checkpoint->directory);
+    for (size_t i = 0; ok && i < ledger_count(checkpoint); i++)
+        ok = check_spool(checkpoint, ledgers_of(checkpoint)[i], error) &&
+             key_map_add(&checkpoint->places, ledgers_of(checkpoint)[i]->key, i, error);
+    return ok;
+}
+
+// A damaged state is left where it is, until a save replaces it.
+static bool try_state(struct checkpoint *checkpoint, const char *name, struct error *error) {
+    char *path = path_in(checkpoint, name, "", error);
+    if (!path)
+        return false;
+    bool ok = true;
+    if (access(path, F_OK) == 0 && !(checkpoint->has_state = read_state(checkpoint, path, error))) {
+        forget_ledgers(checkpoint);
+        checkpoint->fell_back = true;
+        ok = error->status != STATUS_BAD_INPUT;
+    }
+    free(path);
+    return ok;
+}
+
+bool checkpoint_load(struct checkpoint *checkpoint, struct key job, struct error *error) {
+    checkpoint->job = job;
+    return try_state(checkpoint, STATE, error) &&
+           (checkpoint->has_state || try_state(checkpoint, PREVIOUS_STATE, error));
+}
+
+struct ledger *checkpoint_find_ledger(const struct checkpoint *checkpoint, struct key key) {
+    uint32_t place = key_map_find(&checkpoint->places, key);
+    return place == NO_NODE ? NULL : ledgers_of(checkpoint)[place];
+}
+
+struct ledger *checkpoint_ledger(struct checkpoint *checkpoint, struct key key,
+                                 struct error *error) {
+    struct ledger *ledger = checkpoint_find_ledger(checkpoint, key);
+    if (ledger)
+        return ledger;
+    ledger = allocate(1, sizeof *ledger, error);
+    if (!ledger || !buffer_append(&checkpoint->ledgers, &ledger, sizeof ledger, error)) {
+        free(ledger);
+        return NULL;
+    }
+    ledger->key = key;
+    return key_map_add(&checkpoint->places, key, ledger_count(checkpoint) - 1, error) ? ledger
+                                                                                      : NULL;
+}
+
+static bool sync_spools(const struct checkpoint *checkpoint, struct error *error) {
+    for (size_t i = 0; i < ledger_count(checkpoint); i++) {
+        const struct file *file = &ledgers_of(checkpoint)[i]->pieces.file;
+        if (file->name && !file_sync(file, error))
+            return false;
+    }
+    return true;
+}
+
+bool checkpoint_save(struct checkpoint *checkpoint, struct error *error) {
+    struct file draft = {0};
+    char *state = path_in(checkpoint, STATE, "", error);
+    char *previous = path_in(checkpoint, PREVIOUS_STATE, "", error);
+    bool ok = state && previous && sync_spools(checkpoint, error) &&
+              draft_create(&draft, checkpoint->directory, error) &&
+              checkpoint_file_write(&draft, checkpoint->job, ledgers_of(checkpoint),
+                                    ledger_count(checkpoint), error);
+    // A damaged state must not take the place of the sound one before it.
+    ok = ok && (checkpoint->fell_back || rename(state, previous) == 0 || errno == ENOENT ||
+                fail(error, "cannot write %s: %s", previous, strerror(errno)));
+    ok = ok && draft_publish(&draft, state, error);
+    checkpoint->has_state |= ok;
+    checkpoint->fell_back &= !ok;
+    draft_discard(&draft);
+    free(state);
+    free(previous);
+    return ok;
+}
+
+void checkpoint_close(struct checkpoint *checkpoint, bool finished) {
+    forget_ledgers(checkpoint);
+    if (checkpoint->lock.name) {
+        if (finished) {
+            remove_files(checkpoint, is_state);
+            remove_files(checkpoint, is_ours);
+        }
+        // The directory goes only if that leaves it empty.
+        unlink(checkpoint->lock.name);
+        file_close(&checkpoint->lock);
+        rmdir(checkpoint->directory);
+    }
+    free(checkpoint->directory);
+    *checkpoint = (struct checkpoint){0};
+}

@@ -1,0 +1,147 @@
+#include "mpi/link.h"
+
+#include <math.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+// MPI counts in int, and silently sends less when given more.
+enum { PIECE_BYTES = 64 << 20 };
+
+static const double SHORTEST_SLEEP = 20e-6, LONGEST_SLEEP = 1e-3;
+
+static MPI_Comm host_ranks;
+static size_t piece_bytes;
+
+static bool is_started(void) {
+    int started = 0, finished = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    return started && !finished;
+}
+
+static const char *launcher_rank(void) {
+    const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (getenv(names[i]))
+            return getenv(names[i]);
+    return NULL;
+}
+
+static long number_in(const char *text) {
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+static bool is_one_of_many_tasks(void) {
+    return number_in(getenv("SLURM_STEP_NUM_TASKS")) > 1;
+}
+
+int link_launched_rank(void) {
+    return (int)number_in(launcher_rank() || !is_one_of_many_tasks() ? launcher_rank()
+                                                                     : getenv("SLURM_PROCID"));
+}
+
+bool link_start(struct world *world, struct error *error) {
+    *world = (struct world){.size = 1, .local_size = 1};
+    if (!launcher_rank())
+        return !is_one_of_many_tasks() ||
+               refuse(error,
+                      "srun started %s copies that cannot reach one another, and each would do the "
+                      "whole job; use srun --mpi=pmix, or mpirun",
+                      getenv("SLURM_STEP_NUM_TASKS"));
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &world->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &world->size);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host_ranks);
+    MPI_Comm_rank(host_ranks, &world->local_rank);
+    MPI_Comm_size(host_ranks, &world->local_size);
+    long wanted = number_in(getenv("GF2FLOW_MESSAGE_BYTES"));
+    uint64_t agreed = wanted > 0 && wanted < PIECE_BYTES ? wanted : PIECE_BYTES;
+    MPI_Bcast(&agreed, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+    piece_bytes = agreed;
+    return true;
+}
+
+void link_finish(void) {
+    if (!is_started())
+        return;
+    MPI_Comm_free(&host_ranks);
+    MPI_Finalize();
+}
+
+void link_abort(int status) {
+    if (is_started())
+        MPI_Abort(MPI_COMM_WORLD, status);
+}
+
+struct phrase link_version(void) {
+    char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(text, &length);
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.*s", (int)strcspn(text, ",\n"), text);
+    return phrase;
+}
+
+void link_share_locally(void *all, const void *own, size_t size) {
+    if (is_started())
+        MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, host_ranks);
+    else
+        memcpy(all, own, size);
+}
+
+double link_patience(double since) {
+    return fmin(LONGEST_SLEEP, fmax(SHORTEST_SLEEP, (clock_seconds() - since) / 8));
+}
+
+void link_sleep(double since) {
+    struct timespec pause = timespec_of(link_patience(since));
+    nanosleep(&pause, NULL);
+}
+
+void link_send(int rank, enum tag tag, const void *bytes, size_t size, bool bulk_follows) {
+    MPI_Request request;
+    (bulk_follows ? MPI_Issend : MPI_Isend)(bytes, (int)size, MPI_BYTE, rank, tag, MPI_COMM_WORLD,
+                                            &request);
+    double start = clock_seconds();
+    for (int sent; MPI_Test(&request, &sent, MPI_STATUS_IGNORE), !sent;)
+        link_sleep(start);
+}
+
+bool link_poll(struct envelope *envelope) {
+    MPI_Status status;
+    int found = 0, size;
+    // A probe that finds nothing may be the very call that takes a message in.
+    for (int attempt = 0; attempt < 2 && !found; attempt++)
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, &status);
+    if (!found)
+        return false;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    *envelope = (struct envelope){status.MPI_SOURCE, status.MPI_TAG, size};
+    return true;
+}
+
+bool link_receive(struct buffer *message, struct envelope envelope, struct error *error) {
+    message->size = 0;
+    if (!buffer_extend(message, envelope.size, error))
+        return false;
+    MPI_Recv(message->bytes, (int)envelope.size, MPI_BYTE, envelope.rank, envelope.tag,
+             MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return true;
+}
+
+void link_send_bulk(int rank, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += piece_bytes)
+        MPI_Send((const char *)bytes + at, (int)min_u64(piece_bytes, size - at), MPI_BYTE, rank,
+                 TAG_BULK, MPI_COMM_WORLD);
+}
+
+void link_receive_bulk(int rank, void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += piece_bytes)
+        MPI_Recv((char *)bytes + at, (int)min_u64(piece_bytes, size - at), MPI_BYTE, rank, TAG_BULK,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}

@@ -1,0 +1,54 @@
+// Messages between ranks: the one place that calls MPI. A failed call ends the whole job, as MPI's
+// default handler has it. Whoever waits here sleeps, since MPI's own waiting spins.
+#pragma once
+
+#include "base/text.h"
+
+enum tag {
+    TAG_HELLO,  // to rank 0: a struct member
+    TAG_TASK,   // to a worker: the task of the chunks that follow
+    TAG_CHUNK,  // to a worker: a struct chunk_order, then input blocks in bulk
+    TAG_RESULT, // to rank 0: a struct chunk_report and the summary, then the rest in bulk
+    TAG_FAILED, // to rank 0: a struct error
+    TAG_STOP,   // to rank 0: this rank has been asked to stop
+    TAG_QUIT,   // to a worker
+    TAG_BYE,    // to rank 0: the last message
+    TAG_BULK,
+};
+
+struct world {
+    int rank, size;
+    int local_rank, local_size; // among the ranks of this host
+};
+
+// The rank that a launcher gave this process, found without starting MPI. 0 if there is none.
+int link_launched_rank(void);
+// Starts MPI if a launcher started this process. A lone process does without it.
+MUST_CHECK bool link_start(struct world *world, struct error *error);
+void link_finish(void);
+// Ends every rank. It returns only if MPI was never started.
+void link_abort(int status);
+struct phrase link_version(void);
+
+// Every rank of this host gives `size` bytes, and gets those of all, in order.
+void link_share_locally(void *all, const void *own, size_t size);
+
+struct envelope {
+    int rank;
+    enum tag tag;
+    size_t size;
+};
+
+// With `bulk_follows`, returns only once the other rank has turned to the message.
+void link_send(int rank, enum tag tag, const void *bytes, size_t size, bool bulk_follows);
+bool link_poll(struct envelope *envelope);
+// Replaces the buffer's contents with the message that a poll has found.
+MUST_CHECK bool link_receive(struct buffer *message, struct envelope envelope, struct error *error);
+
+// Any amount, in pieces. Both ranks know the size, and are attending.
+void link_send_bulk(int rank, const void *bytes, size_t size);
+void link_receive_bulk(int rank, void *bytes, size_t size);
+
+// How long to sleep before polling again, after waiting in vain since the time `since`.
+double link_patience(double since);
+void link_sleep(double since);

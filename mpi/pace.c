@@ -1,0 +1,43 @@
+#include "mpi/pace.h"
+
+#include <math.h>
+
+// Long enough that messages cost nothing; short enough that a stop loses little.
+static const double CHUNK_SECONDS = 0.2, FIRST_CHUNK_SECONDS = 0.01, LAST_CHUNK_SECONDS = 0.005;
+// Units differ in cost, so one quick chunk must not lead to a huge one.
+static const double MOST_GROWTH = 2, MEMORY = 0.75;
+
+void pace_record(struct pace *pace, uint64_t units, double seconds) {
+    pace->units = MEMORY * pace->units + (double)units;
+    pace->seconds = MEMORY * pace->seconds + fmax(seconds, 1e-6);
+    pace->last_units = units;
+}
+
+double pace_rate(const struct pace *pace) {
+    return pace->last_units ? pace->units / pace->seconds : 0;
+}
+
+static double wanted_units(const struct pace *pace, const struct task *task,
+                           struct outlook outlook) {
+    double rate = pace_rate(pace), left = (double)outlook.units_left;
+    if (rate == 0)
+        return fmin((double)task->units * FIRST_CHUNK_SECONDS / fmax(task->seconds, 1e-9),
+                    ceil(left / outlook.ranks));
+    // Chunks shrink towards the end, so that all ranks finish together. Each rank has two in hand.
+    double seconds = outlook.ranks == 1 ? CHUNK_SECONDS : left / fmax(outlook.team_rate, rate) / 3;
+    return fmin(rate * fmin(CHUNK_SECONDS, fmax(seconds, LAST_CHUNK_SECONDS)),
+                MOST_GROWTH * (double)pace->last_units);
+}
+
+struct span pace_next_chunk(const struct pace *pace, const struct task *task,
+                            struct outlook outlook) {
+    struct span gap = outlook.gap;
+    // A grain is split only when there are too few to go round.
+    uint64_t grain = min_u64(task->grain, divide_up(task->units, outlook.ranks));
+    double wanted = fmax(wanted_units(pace, task, outlook), (double)grain);
+    if (wanted >= (double)span_length(gap))
+        return gap;
+    uint64_t end = gap.begin + max_u64((uint64_t)wanted, 1), whole_grains = end - end % task->grain;
+    return (struct span){gap.begin,
+                         whole_grains > gap.begin ? whole_grains : min_u64(end, gap.end)};
+}

@@ -1,0 +1,35 @@
+// A rank's share of its host: cores, memory and a GPU.
+#pragma once
+
+#include "mpi/link.h"
+#include "run/engine.h"
+
+enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU };
+
+// What the user asked of this rank.
+struct wishes {
+    enum device_choice device;
+    unsigned threads;      // 0 for its share of the cores
+    enum isa isa;          // ISA_COUNT for the best
+    uint64_t memory_bytes; // 0 for its share of the memory
+};
+
+// What a rank has. It travels to rank 0 as it is.
+struct member {
+    char version[16];
+    struct error problem; // its status is STATUS_OK if the rank is ready
+    char host[72], device[192];
+    char gpu_uuid[48];    // empty if it computes on the CPU
+    char why_no_gpu[256]; // empty unless it looked for one
+    unsigned threads;
+    unsigned cores;      // its share of those that it may run on
+    unsigned idle_cores; // of its host, which the launcher has and no rank may use
+    uint64_t memory_bytes, gpu_bytes;
+};
+
+// Every rank of the host calls this, or a lone process does.
+MUST_CHECK bool resources_share_cpu(struct member *member, struct cpu *cpu, struct world world,
+                                    struct wishes wishes, struct error *error);
+// Leaves the engine without a GPU if there is none, unless one was demanded.
+MUST_CHECK bool resources_take_gpu(struct member *member, struct engine *engine, struct world world,
+                                   struct wishes wishes, struct error *error);

@@ -1,0 +1,31 @@
+// The ranks of a job: how they meet, and how they part.
+#pragma once
+
+#include <signal.h>
+
+#include "mpi/resources.h"
+#include "run/runner.h"
+
+struct team {
+    struct world world;
+    const volatile sig_atomic_t *stop_signal; // not 0 once this rank has been asked to stop
+    struct runner runner;
+    struct buffer message;
+    // On rank 0:
+    struct member *members;
+    double *busy_seconds;
+    bool stop_asked; // by another rank
+};
+
+// Every rank calls this, even one that has already met the `problem`, which is otherwise NULL. On
+// rank 0 it fails with the first problem of any rank. Other ranks go on to `team_serve` regardless.
+MUST_CHECK bool team_join(struct team *team, struct wishes wishes, const struct error *problem,
+                          struct error *error);
+
+// A worker's whole life: it runs chunks until rank 0 dismisses it. Fails only if rank 0 cannot be
+// told, and then the caller must abort the job.
+MUST_CHECK bool team_serve(struct team *team, struct error *error);
+
+// Every rank calls this last; rank 0 first dismisses the others, aborting the job with `status` if
+// one does not answer. False if a chunk is still running here, as for `runner_halt`.
+bool team_leave(struct team *team, enum status status);
