@@ -16,7 +16,12 @@ include(cmake/flags.cmake)
 include(cmake/cuda.cmake)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 include_directories(src .)
 add_compile_definitions(_GNU_SOURCE GF2FLOW_VERSION="${PROJECT_VERSION}")
@@ -27,6 +32,30 @@ add_library(gf2flow_math STATIC ${math_sources})
 target_link_libraries(gf2flow_math PUBLIC OpenMP::OpenMP_C m)
 
 gf2flow_add_gpu_library(gf2flow_gpu)
+
+# The planner, the runner, the dispatcher and the files. A parallel HDF5's headers include MPI's.
+gf2flow_sources(frame_sources src/plan src/run mpi io)
+add_library(gf2flow_frame OBJECT ${frame_sources})
+target_include_directories(gf2flow_frame SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS} ${YAML_INCLUDE_DIR}
+                                                        ${XXHASH_INCLUDE_DIR})
+target_link_libraries(gf2flow_frame PUBLIC gf2flow_math MPI::MPI_C HDF5::HDF5 ${YAML_LIBRARY}
+                                           Threads::Threads)
+
+gf2flow_sources(cli_sources src/cli)
+add_library(gf2flow_cli OBJECT ${cli_sources})
+
+# Makes the program `name`, and `name`_library with all of it but the command line. Only the
+# operations are compiled again for each GPU library.
+function(gf2flow_add_program name gpu_library)
+  gf2flow_sources(op_sources ${PROJECT_SOURCE_DIR}/src/ops)
+  add_library(${name}_library STATIC ${op_sources})
+  target_link_libraries(${name}_library PUBLIC gf2flow_frame ${gpu_library})
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE gf2flow_cli ${name}_library)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+gf2flow_add_program(gf2flow gf2flow_gpu)
 
 if(GF2FLOW_TESTS)
   enable_testing()

@@ -1,3 +1,4 @@
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(M4RI IMPORTED_TARGET m4ri) # a second opinion, for programs named *_m4ri
 pkg_check_modules(NAUTY IMPORTED_TARGET nauty) # likewise, for *_nauty
@@ -15,10 +16,11 @@ target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE
 target_link_libraries(test_support PUBLIC gf2flow_math PkgConfig::CMOCKA)
 
 add_subdirectory(cuda/emulator)
+gf2flow_add_program(gf2flow-emulated gf2flow_gpu_emulated)
 
-function(add_test_program name source gpu_library)
+function(add_test_program name source library)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support ${gpu_library})
+  target_link_libraries(${name} PRIVATE test_support ${library})
   if(name MATCHES "_(m4ri|nauty)$")
     string(TOUPPER ${CMAKE_MATCH_1} peer)
     target_link_libraries(${name} PRIVATE PkgConfig::${peer})
@@ -42,7 +44,9 @@ foreach(source IN LISTS programs)
   if(source MATCHES "^cuda/")
     add_test_program(${name}_emulated ${source} gf2flow_gpu_emulated)
   endif()
-  if(with_cuda OR NOT source MATCHES "^cuda/")
+  if(source MATCHES "^(io|ops|plan|mpi|run)/")
+    add_test_program(${name} ${source} gf2flow_library)
+  elseif(with_cuda OR NOT source MATCHES "^cuda/")
     add_test_program(${name} ${source} gf2flow_gpu)
   endif()
 endforeach()

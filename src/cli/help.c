@@ -1,0 +1,83 @@
+// --help, made from the tables of commands, options and operations.
+#include <ctype.h>
+
+#include "cli/commands.h"
+
+enum { HELP_COLUMN = 30 };
+
+static void print_option(const struct parameter *parameter, char letter) {
+    bool only_letter = !parameter->name[1];
+    int width = letter ? printf("  -%c, --", letter) : printf(only_letter ? "  -" : "  --");
+    for (const char *at = parameter->name; *at; at++, width++)
+        putchar(*at == '_' ? '-' : *at);
+    if (parameter->type != PARAMETER_FLAG)
+        width += printf(" %s", parameter->hint);
+    printf("%*s%s", width < HELP_COLUMN ? HELP_COLUMN - width : 2, "", parameter->help);
+    if (parameter->fallback && parameter->type != PARAMETER_FLAG)
+        printf(" (default: %s)", parameter->fallback);
+    puts(parameter->required ? " (required)" : "");
+}
+
+static void print_general_options(unsigned groups) {
+    puts("\nOptions:");
+    for (size_t i = 0; i < general_option_count; i++)
+        if (general_options[i].group & (groups | FOR_ALL))
+            print_option(&general_options[i].parameter, general_options[i].letter);
+}
+
+static void print_examples(const char *examples) {
+    puts("\nExamples:");
+    for (const char *line = examples; line && *line; line += strcspn(line, "\n") + 1)
+        printf("  %.*s\n", (int)strcspn(line, "\n"), line);
+}
+
+static void print_operation_help(const struct op *op) {
+    printf("Usage: gf2flow %s%s", op->name, op_reads_files(op) ? " FILE" : "");
+    for (unsigned i = 0; i < op_input_count(op); i++) {
+        putchar(' ');
+        for (const char *at = op->inputs[i]; *at; at++)
+            putchar(toupper((unsigned char)*at));
+    }
+    printf(" [OPTION]...\n\n%s: %s\n", op->name, op->summary);
+    if (op->parameter_count)
+        puts("\nParameters:");
+    for (unsigned i = 0; i < op->parameter_count; i++)
+        print_option(&op->parameters[i], 0);
+    if (op_input_count(op))
+        puts("\nAn input is FILE, or FILE.h5:/DATASET. Where the file does not say:");
+    for (unsigned i = 0; i < loader()->parameter_count; i++)
+        if (is_input_option(op, &loader()->parameters[i]))
+            print_option(&loader()->parameters[i], 0);
+    print_general_options(operation_command.groups);
+    print_examples(op->examples);
+}
+
+static void print_overview(void) {
+    puts("Usage: gf2flow COMMAND [ARGUMENT]...\n\n"
+         "Exact computation over GF(2), on one rank or, under mpirun, on many.\n\nCommands:");
+    for (const struct command *command = commands; command->name; command++)
+        printf("  %-11s%s\n", command->name, command->summary);
+    puts("\nOperations, each a command and a kind of node in a job file:");
+    for (size_t i = 0; operations[i]; i++)
+        printf("  %-11s%s\n", operations[i]->name, operations[i]->summary);
+    print_examples("gf2flow census -k 10\n"
+                   "mpirun -np 2 gf2flow census -k 12 -o k12.h5\n"
+                   "gf2flow show k12.h5 --format csv\n"
+                   "gf2flow census --help\n");
+    puts("\nExit codes: 0 done; 2 a wrong command, job or input; 75 stopped with a checkpoint, so\n"
+         "run it again; 1 anything else.");
+}
+
+void print_help(const struct options *options) {
+    const struct command *command = options->command;
+    if (options->op) {
+        print_operation_help(options->op);
+    } else if (command) {
+        printf("Usage: gf2flow %s %s%s[OPTION]...\n\n%s: %s\n", command->name, command->operands,
+               *command->operands ? " " : "", command->name, command->summary);
+        print_general_options(command->groups);
+        print_examples(command->examples);
+    } else {
+        print_overview();
+    }
+}

@@ -1,0 +1,80 @@
+// Makes a job and a plan of a command line. An operation's command is a job like any other.
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "io/file.h"
+#include "io/job_file.h"
+
+#define DEFAULT_CACHE "gf2flow-cache"
+
+// Adds a node of `op`, with those of the command's settings that are meant for it, and with
+// `operand` as the file that it reads: FILE, or FILE:DATASET.
+static bool add_node(struct job *job, const struct options *options, const char *name,
+                     const struct op *op, const char *inputs, const char *operand,
+                     struct error *error) {
+    struct setting settings[COMMAND_SETTINGS + 4] = {{"op", op->name}, {"inputs", inputs}};
+    size_t count = 2;
+    for (size_t i = 0; i < options->setting_count; i++)
+        if ((op == options->op) == (op_parameter(options->op, options->settings[i].key) >= 0))
+            settings[count++] = options->settings[i];
+    char *path = text_format(error, "%s", operand ? operand : "");
+    if (!path)
+        return false;
+    char *colon = access(path, F_OK) == 0 ? NULL : strrchr(path, ':');
+    if (colon) {
+        *colon = 0;
+        settings[count++] = (struct setting){"dataset", colon + 1};
+    }
+    if (operand)
+        settings[count++] = (struct setting){"file", path};
+    bool ok = job_add_node(job, name, 0, settings, count, error);
+    free(path);
+    return ok;
+}
+
+bool job_of_command(struct job *job, const struct options *options, struct error *error) {
+    const struct op *op = options->op;
+    if (!op)
+        return job_read(job, options->operands[0], (const char **)options->overrides.bytes,
+                        options->overrides.size / sizeof(char *), error);
+    *job = (struct job){0};
+    struct buffer inputs = {0};
+    unsigned count = op_input_count(op);
+    bool ok = text_append(&inputs, error, "%s", "");
+    for (unsigned i = 0; ok && i < count; i++)
+        ok = add_node(job, options, op->inputs[i], loader(), "", options->operands[i], error) &&
+             text_append(&inputs, error, "%s%s", i ? ITEM_SEPARATOR : "", op->inputs[i]);
+    ok = ok &&
+         add_node(job, options, op->name, op, (char *)inputs.bytes,
+                  options->operand_count > count ? options->operands[count] : NULL, error) &&
+         job_add_output(job, op->name, 0, error) && job_link(job, error);
+    buffer_free(&inputs);
+    return ok;
+}
+
+static char *cache_directory(const struct options *options, struct error *error) {
+    if (options->cache)
+        return text_format(error, "%s", options->cache);
+    char *beside = path_directory(options->output ? options->output : "", error);
+    char *cache = beside ? text_format(error, "%s/" DEFAULT_CACHE, beside) : NULL;
+    free(beside);
+    return cache;
+}
+
+bool plan_of_command(struct plan *plan, char **cache, struct job *job,
+                     const struct options *options, const struct member *leader, unsigned ranks,
+                     struct error *error) {
+    return (*cache = cache_directory(options, error)) &&
+           plan_resolve(plan, job,
+                        (struct plan_options){.keeps_result = options->output != NULL,
+                                              .cache = *cache,
+                                              .no_fusion = options->no_fusion,
+                                              .gpu_demanded = options->wishes.device == DEVICE_GPU,
+                                              .sharing = options->sharing,
+                                              .ranks = ranks,
+                                              .memory_bytes = leader->memory_bytes,
+                                              .threads = leader->threads,
+                                              .has_gpu = leader->gpu_uuid[0] != 0},
+                        error);
+}

@@ -1,0 +1,92 @@
+// The program's entry: the list of commands, signals, and the exit code.
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+
+enum { FOR_JOBS = FOR_DEVICES | FOR_PLANNING | FOR_WRITING | FOR_RUNNING | FOR_PRINTING };
+
+const struct command operation_command = {.groups = FOR_JOBS, .run_in_team = command_run};
+
+const struct command commands[] = {
+    {"run", "JOB.yaml", "run a job file",
+     "gf2flow run jobs/census.yaml -o census.h5\n"
+     "mpirun -np 8 gf2flow run jobs/census.yaml --set small.k=2..20 -o census.h5\n",
+     FOR_JOBS | FOR_JOB_FILES, 1, 1, .run_in_team = command_run},
+    {"plan", "JOB.yaml", "show what a run would do, with its time and memory",
+     "gf2flow plan jobs/cached.yaml\n"
+     "gf2flow plan jobs/cached.yaml --dot | dot -Tsvg -o plan.svg\n",
+     FOR_DEVICES | FOR_PLANNING | FOR_WRITING | FOR_JOB_FILES | FOR_PLAN, 1, 1, command_plan},
+    {"show", "OUT.h5 [NODE]", "print what a result file holds",
+     "gf2flow show census.h5\n"
+     "gf2flow show bent.h5 census/classes --format csv\n",
+     FOR_PRINTING, 1, 2, command_show},
+    {"info", "", "list the ranks, their devices, and the libraries in use",
+     "mpirun -np 2 gf2flow info\n", FOR_DEVICES, 0, 0, .run_in_team = command_info},
+    {NULL},
+};
+
+static volatile sig_atomic_t stop_signal;
+
+static void take_signal(int number) {
+    stop_signal = number;
+}
+
+// Before MPI starts: an unhandled USR1 would kill the whole job.
+static void catch_stop_signals(void) {
+    struct sigaction action = {.sa_handler = take_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); // a file size limit then fails the write, like a full disk
+}
+
+static enum status conclude(bool ok, struct error *error) {
+    if (ok && (fflush(stdout) != 0 || ferror(stdout)))
+        ok = fail(error, "cannot write to standard output: %s", strerror(errno));
+    if (!ok)
+        console_error(error->message);
+    return ok ? STATUS_OK : error->status;
+}
+
+// A wrong command line goes through the team too, so that it is reported once and no rank waits.
+// Only rank 0 exits with a failure, lest the launcher end it before it has spoken.
+static enum status work_in_team(const struct options *options, const struct error *problem) {
+    static struct team team = {.stop_signal = &stop_signal};
+    struct error error;
+    enum status status = STATUS_OK;
+    catch_stop_signals();
+    bool ok = team_join(&team, options->wishes, problem, &error);
+    if (team.world.rank > 0 && !team_serve(&team, &error))
+        link_abort(conclude(false, &error));
+    if (link_launched_rank() == 0)
+        status = conclude(ok && options->command->run_in_team(options, &team, &error), &error);
+    if (!team_leave(&team, status))
+        _exit(status);
+    return status;
+}
+
+static enum status work_alone(const struct options *options) {
+    struct error error;
+    if (link_launched_rank() > 0)
+        return STATUS_OK;
+    if (options->help)
+        print_help(options);
+    else if (options->version)
+        puts("gf2flow " GF2FLOW_VERSION);
+    return conclude(
+        options->help || options->version || options->command->run_alone(options, &error), &error);
+}
+
+int main(int argc, char **argv) {
+    struct options options;
+    struct error problem;
+    bool ok = options_read(&options, argc, argv, &problem);
+    console_start(options.quiet);
+    bool alone = ok && (options.help || options.version || options.command->run_alone);
+    enum status status =
+        alone ? work_alone(&options) : work_in_team(&options, ok ? NULL : &problem);
+    options_free(&options);
+    return status;
+}

@@ -1,0 +1,327 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    OUTPUT,
+    FORCE,
+    SET,
+    DEVICE,
+    THREADS,
+    ISA,
+    MEMORY,
+    CACHE,
+    NO_FUSION,
+    DISTRIBUTE,
+    CHECKPOINT_EVERY,
+    MAX_TIME,
+    FORMAT,
+    DOT,
+    RANKS,
+    QUIET,
+    HELP,
+    VERSION,
+    GENERAL_COUNT
+};
+
+static const char *const devices[] = {"auto", "cpu", "gpu", NULL};
+static const char *const sharings[] = {"auto", "always", "never", NULL};
+static const char *const formats[] = {"table", "csv", "json", "mtx", NULL};
+
+const struct general_option general_options[GENERAL_COUNT] = {
+    [OUTPUT] = {{"output", PARAMETER_TEXT, "OUT.h5", "the result file"}, FOR_WRITING, 'o'},
+    [FORCE] = {{"force", PARAMETER_FLAG, NULL, "replace an existing output"}, FOR_WRITING},
+    [SET] = {{"set", PARAMETER_TEXT, "NODE.KEY=VALUE",
+              "change one key of one node; may be repeated"},
+             FOR_JOB_FILES},
+    [DEVICE] = {{"device", PARAMETER_CHOICE, "NAME", "auto, cpu or gpu", "auto",
+                 .choices = devices},
+                FOR_DEVICES},
+    [THREADS] = {{"threads", PARAMETER_NUMBER, "N",
+                  "for each rank (default: its share of the cores)", .least = 1, .most = 1024},
+                 FOR_DEVICES},
+    [ISA] = {{"isa", PARAMETER_CHOICE, "NAME", "portable, avx2 or avx512 (default: the best)",
+              .choices = isa_names},
+             FOR_DEVICES},
+    [MEMORY] = {{"memory", PARAMETER_TEXT, "SIZE",
+                 "each rank's budget, such as 512M or 8G (default: its share)"},
+                FOR_DEVICES},
+    [CACHE] = {{"cache", PARAMETER_TEXT, "DIR",
+                "for cached nodes (default: gf2flow-cache, beside the output)"},
+               FOR_PLANNING},
+    [NO_FUSION] = {{"no_fusion", PARAMETER_FLAG, NULL, "run each element-wise node on its own"},
+                   FOR_PLANNING},
+    [DISTRIBUTE] = {{"distribute", PARAMETER_CHOICE, "WHEN",
+                     "send work to other ranks: auto (if it pays), always or never", "auto",
+                     .choices = sharings},
+                    FOR_PLANNING},
+    [CHECKPOINT_EVERY] = {{"checkpoint_every", PARAMETER_TEXT, "SECONDS",
+                           "the time between checkpoints", "60"},
+                          FOR_RUNNING},
+    [MAX_TIME] = {{"max_time", PARAMETER_TEXT, "TIME",
+                   "stop with a checkpoint after SECONDS or HH:MM:SS"},
+                  FOR_RUNNING},
+    [FORMAT] = {{"format", PARAMETER_CHOICE, "NAME", "table, csv, json, or mtx for bits", "table",
+                 .choices = formats},
+                FOR_PRINTING},
+    [DOT] = {{"dot", PARAMETER_FLAG, NULL, "draw the plan for Graphviz"}, FOR_PLAN},
+    [RANKS] = {{"ranks", PARAMETER_NUMBER, "N", "plan for this many ranks", "1", .least = 1,
+                .most = 1 << 20},
+               FOR_PLAN},
+    [QUIET] = {{"quiet", PARAMETER_FLAG, NULL, "no progress or notes"}, FOR_ALL, 'q'},
+    [HELP] = {{"help", PARAMETER_FLAG, NULL, "explain the command"}, FOR_ALL, 'h'},
+    [VERSION] = {{"version", PARAMETER_FLAG, NULL, "print the release"}, FOR_ALL},
+};
+const size_t general_option_count = GENERAL_COUNT;
+
+// Reads digits with an optional fraction, and no sign or exponent.
+static bool scan_amount(double *amount, const char **text) {
+    char *end;
+    size_t length = strspn(*text, "0123456789.");
+    *amount = strtod(*text, &end);
+    bool ok = length && end == *text + length;
+    *text += length;
+    return ok;
+}
+
+static bool parse_size(uint64_t *bytes, const char *text, struct error *error) {
+    static const char prefixes[] = "kmgt";
+    const char *rest = text;
+    double amount;
+    bool ok = scan_amount(&amount, &rest);
+    rest += strspn(rest, " ");
+    const char *prefix = *rest ? strchr(prefixes, tolower((unsigned char)*rest)) : NULL;
+    if (prefix) {
+        amount = ldexp(amount, 10 * (int)(prefix - prefixes + 1));
+        rest += 1 + (tolower((unsigned char)rest[1]) == 'i');
+    }
+    if (!ok || (*rest && strcasecmp(rest, "b") != 0) || amount < 1 || amount > 0x1p60)
+        return refuse(error, "--memory takes a size such as 512M or 8G, not '%.60s'", text);
+    *bytes = (uint64_t)amount;
+    return true;
+}
+
+static bool parse_time(double *seconds, const char *option, const char *text, struct error *error) {
+    const char *rest = text;
+    unsigned parts = 0;
+    double part;
+    bool ok;
+    for (*seconds = 0; (ok = scan_amount(&part, &rest)); rest++) {
+        *seconds = 60 * *seconds + part;
+        parts++;
+        if (*rest != ':')
+            break;
+    }
+    // Two parts could be hours and minutes, or minutes and seconds.
+    return (ok && !*rest && (parts == 1 || parts == 3) && *seconds > 0) ||
+           refuse(error, "%s takes SECONDS or HH:MM:SS, above 0, not '%.60s'", option, text);
+}
+
+// `text` is part of argv, and `number` is what it spells.
+static bool take_general(struct options *options, unsigned index, const char *text, unsigned number,
+                         struct error *error) {
+    bool *const flags[GENERAL_COUNT] = {
+        [FORCE] = &options->force, [NO_FUSION] = &options->no_fusion,
+        [DOT] = &options->dot,     [QUIET] = &options->quiet,
+        [HELP] = &options->help,   [VERSION] = &options->version};
+    switch (index) {
+    case SET:
+        return buffer_append(&options->overrides, &text, sizeof text, error);
+    case MEMORY:
+        return parse_size(&options->wishes.memory_bytes, text, error);
+    case CHECKPOINT_EVERY:
+        return parse_time(&options->checkpoint_seconds, "--checkpoint-every", text, error);
+    case MAX_TIME:
+        return parse_time(&options->max_seconds, "--max-time", text, error);
+    case OUTPUT:
+        options->output = text;
+        break;
+    case CACHE:
+        options->cache = text;
+        break;
+    case DEVICE:
+        options->wishes.device = number;
+        break;
+    case THREADS:
+        options->wishes.threads = number;
+        break;
+    case ISA:
+        options->wishes.isa = number;
+        break;
+    case DISTRIBUTE:
+        options->sharing = number;
+        break;
+    case FORMAT:
+        options->format = number;
+        break;
+    case RANKS:
+        options->ranks = number;
+        break;
+    default:
+        *flags[index] = number;
+    }
+    return true;
+}
+
+static bool set_general(struct options *options, unsigned index, const char *text,
+                        struct error *error) {
+    struct argument argument = {0};
+    bool ok = argument_parse(&argument, &general_options[index].parameter, text, error) &&
+              take_general(options, index, text, argument.number, error);
+    argument_free(&argument);
+    return ok;
+}
+
+static bool set_parameter(struct options *options, const char *key, const char *value,
+                          struct error *error) {
+    for (size_t i = 0; i < options->setting_count; i++)
+        if (strcmp(options->settings[i].key, key) == 0)
+            return refuse(error, "%s is given twice; give it once", key);
+    options->settings[options->setting_count++] = (struct setting){key, value};
+    return true;
+}
+
+const struct op *loader(void) {
+    const struct op *const *op = operations;
+    while (!op_reads_files(*op))
+        op++;
+    return *op;
+}
+
+bool is_input_option(const struct op *op, const struct parameter *parameter) {
+    return op_input_count(op) && parameter->type != PARAMETER_FILE &&
+           op_parameter(op, parameter->name) < 0;
+}
+
+enum { MOST_OPTIONS = GENERAL_COUNT + COMMAND_SETTINGS, FIRST_CODE = 256 };
+
+// The options of one command, as getopt_long wants them. Each has two spellings, with - and _.
+struct option_table {
+    const struct parameter *parameters[MOST_OPTIONS];
+    int general[MOST_OPTIONS]; // its index among the general options, or -1
+    char letters[MOST_OPTIONS], dashed[MOST_OPTIONS][NAME_BYTES];
+    struct option longs[2 * MOST_OPTIONS + 1];
+    char shorts[2 * MOST_OPTIONS + 2];
+    int count;
+};
+
+static void add_option(struct option_table *table, const struct parameter *parameter, int general,
+                       char letter) {
+    int at = table->count++;
+    bool is_flag = parameter->type == PARAMETER_FLAG;
+    table->parameters[at] = parameter;
+    table->general[at] = general;
+    table->letters[at] = parameter->name[1] ? letter : parameter->name[0];
+    for (size_t i = 0; parameter->name[i]; i++)
+        table->dashed[at][i] = parameter->name[i] == '_' ? '-' : parameter->name[i];
+    int takes = is_flag ? optional_argument : required_argument;
+    table->longs[2 * at] = (struct option){table->dashed[at], takes, NULL, FIRST_CODE + at};
+    table->longs[2 * at + 1] = (struct option){parameter->name, takes, NULL, FIRST_CODE + at};
+    if (table->letters[at])
+        snprintf(strchr(table->shorts, 0), 3, "%c%s", table->letters[at], is_flag ? "" : ":");
+}
+
+static void list_options(struct option_table *table, const struct options *options) {
+    unsigned groups = FOR_ALL | (options->command ? options->command->groups : 0);
+    const struct op *op = options->op;
+    for (int i = 0; i < GENERAL_COUNT; i++)
+        if (general_options[i].group & groups)
+            add_option(table, &general_options[i].parameter, i, general_options[i].letter);
+    for (unsigned i = 0; op && i < op->parameter_count; i++)
+        add_option(table, &op->parameters[i], -1, 0);
+    for (unsigned i = 0; op && i < loader()->parameter_count; i++)
+        if (is_input_option(op, &loader()->parameters[i]))
+            add_option(table, &loader()->parameters[i], -1, 0);
+}
+
+static bool refuse_option(const struct option_table *table, const char *command, const char *word,
+                          struct error *error) {
+    char typed[NAME_BYTES] = {(char)optopt};
+    if (!optopt)
+        snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    struct suggestion suggestion = {.typed = typed};
+    for (int i = 0; i < table->count; i++)
+        suggestion_consider(&suggestion, table->dashed[i]);
+    return refuse(error, "%s has no option %s%s; did you mean --%s? See --help", command,
+                  optopt ? "-" : "--", typed, suggestion.nearest);
+}
+
+static bool read_options(struct options *options, int argc, char **argv, struct error *error) {
+    struct option_table table = {.shorts = ":"};
+    list_options(&table, options);
+    for (int code; (code = getopt_long(argc, argv, table.shorts, table.longs, NULL)) != -1;) {
+        if (code == ':')
+            return refuse(error, "%.60s needs a value", argv[optind - 1]);
+        if (code == '?')
+            return refuse_option(&table, options->command ? argv[0] : "gf2flow", argv[optind - 1],
+                                 error);
+        int at = code >= FIRST_CODE
+                     ? code - FIRST_CODE
+                     : (int)((char *)memchr(table.letters, code, table.count) - table.letters);
+        const char *value = optarg ? optarg : "true";
+        if (table.general[at] >= 0
+                ? !set_general(options, table.general[at], value, error)
+                : !set_parameter(options, table.parameters[at]->name, value, error))
+            return false;
+    }
+    options->operands = argv + optind;
+    options->operand_count = argc - optind;
+    return true;
+}
+
+static bool find_command(struct options *options, const char *name, struct error *error) {
+    struct suggestion suggestion = {.typed = name};
+    for (const struct command *command = commands; command->name; command++) {
+        suggestion_consider(&suggestion, command->name);
+        if (strcasecmp(name, command->name) == 0)
+            options->command = command;
+    }
+    if (!options->command && op_find(&options->op, name, error))
+        options->command = &operation_command;
+    for (size_t i = 0; operations[i]; i++)
+        suggestion_consider(&suggestion, operations[i]->name);
+    return options->command ||
+           refuse(error, "unknown command '%.60s'; did you mean '%s'? See gf2flow --help", name,
+                  suggestion.nearest);
+}
+
+static bool check_operands(const struct options *options, struct error *error) {
+    const struct command *command = options->command;
+    const char *name = options->op ? options->op->name : command->name;
+    int given = (int)options->operand_count;
+    int least = options->op ? (int)op_input_count(options->op) : command->least_operands;
+    int most = options->op ? least + op_reads_files(options->op) : command->most_operands;
+    if (given > most)
+        return refuse(error, "%s does not expect '%.200s'; see gf2flow %s --help", name,
+                      options->operands[most], name);
+    return given >= least || refuse(error, "%s needs %d file%s; see gf2flow %s --help", name, least,
+                                    least == 1 ? "" : "s", name);
+}
+
+bool options_read(struct options *options, int argc, char **argv, struct error *error) {
+    *options = (struct options){.wishes.isa = ISA_COUNT};
+    for (unsigned i = 0; i < GENERAL_COUNT; i++)
+        if (general_options[i].parameter.fallback &&
+            !set_general(options, i, general_options[i].parameter.fallback, error))
+            return false;
+    options->help = argc > 1 && strcmp(argv[1], "help") == 0;
+    int at = 1 + options->help;
+    bool named = at < argc && argv[at][0] != '-';
+    if (named && !find_command(options, argv[at], error))
+        return false;
+    at -= !named;
+    if (!read_options(options, argc - at, argv + at, error))
+        return named ? false : refuse(error, "the command comes first, as in gf2flow census -k 10");
+    if (options->help || options->version)
+        return true;
+    return named ? check_operands(options, error)
+                 : refuse(error, "name a command, as in gf2flow census -k 10; see gf2flow --help");
+}
+
+void options_free(struct options *options) {
+    buffer_free(&options->overrides);
+}

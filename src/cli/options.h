@@ -1,0 +1,73 @@
+// The command line, read.
+#pragma once
+
+#include "cli/print.h"
+#include "mpi/team.h"
+#include "plan/plan.h"
+
+struct options;
+
+struct command {
+    const char *name, *operands, *summary, *examples;
+    unsigned groups; // of the options that it takes
+    int least_operands, most_operands;
+    // Exactly one is set: a command runs alone, or on rank 0 of a team.
+    bool (*run_alone)(const struct options *options, struct error *error);
+    bool (*run_in_team)(const struct options *options, struct team *team, struct error *error);
+};
+
+enum option_group {
+    FOR_ALL = 1 << 0,
+    FOR_DEVICES = 1 << 1,  // what each rank uses
+    FOR_PLANNING = 1 << 2, // how a job is planned
+    FOR_WRITING = 1 << 3,
+    FOR_RUNNING = 1 << 4,
+    FOR_PRINTING = 1 << 5,
+    FOR_JOB_FILES = 1 << 6,
+    FOR_PLAN = 1 << 7,
+};
+
+struct general_option {
+    struct parameter parameter;
+    enum option_group group;
+    char letter;
+};
+
+extern const struct general_option general_options[];
+extern const size_t general_option_count;
+// Ends with a command that has no name.
+extern const struct command commands[];
+// What any operation's name stands for.
+extern const struct command operation_command;
+
+enum { COMMAND_SETTINGS = 2 * OP_PARAMETERS };
+
+struct options {
+    const struct command *command; // NULL if only help or the version was asked for
+    const struct op *op;           // if the command is an operation
+    bool help, version;
+    char **operands;
+    size_t operand_count;
+
+    struct setting settings[COMMAND_SETTINGS]; // for the operation, or for loading its inputs
+    size_t setting_count;
+    struct buffer overrides; // of const char *
+
+    struct wishes wishes;
+    const char *output, *cache;
+    bool force, quiet, no_fusion, dot;
+    enum sharing sharing;
+    enum format format;
+    unsigned ranks;
+    double checkpoint_seconds;
+    double max_seconds; // 0 if not given
+};
+
+// The options point into `argv`. Free them even after a failure.
+MUST_CHECK bool options_read(struct options *options, int argc, char **argv, struct error *error);
+void options_free(struct options *options);
+
+// The operation that reads the inputs named on a command line.
+const struct op *loader(void);
+// Whether one of the loader's parameters is an option of `op`'s command.
+bool is_input_option(const struct op *op, const struct parameter *parameter);

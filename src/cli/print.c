@@ -1,0 +1,215 @@
+// Prints the outputs of a result file, each with its heading, and the command show.
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+
+// In brief, these are the most that is printed.
+enum { BRIEF_ELEMENTS = 1024, BRIEF_RECORDS = 100 };
+
+struct printer {
+    const struct result_file *result;
+    enum format format;
+    enum detail detail;
+    bool alone;     // one output is all that is printed
+    bool list_only; // of a table
+    size_t printed;
+};
+
+bool check_format(enum format format, const char *name, struct shape shape, struct error *error) {
+    return format != FORMAT_MTX || shape.field == 1 ||
+           refuse(error, "%s is %s, and mtx holds only bits; use another --format", name,
+                  shape_phrase(shape).text);
+}
+
+static bool print_quoted(const char *before, const char *string, struct error *error) {
+    struct buffer text = {0};
+    bool ok = text_append_quoted(&text, before, string, error);
+    if (ok)
+        fputs((char *)text.bytes, stdout);
+    buffer_free(&text);
+    return ok;
+}
+
+static bool print_fact_as_json(const struct fact *fact, struct error *error) {
+    if (!print_quoted(",\n    ", fact->name, error))
+        return false;
+    if (fact->type == FACT_TEXT)
+        return print_quoted(": ", (const char *)fact->value.bytes, error);
+    fputs(fact->type == FACT_NUMBERS ? ": [" : ": ", stdout);
+    for (size_t i = 0; i < fact->value.size / sizeof(uint64_t); i++)
+        printf("%s%s", i ? ", " : "", decimal(((const uint64_t *)fact->value.bytes)[i]).text);
+    fputs(fact->type == FACT_NUMBERS ? "]" : "", stdout);
+    return true;
+}
+
+// Whether the contents of a matrix, or a table's list, are printed.
+static bool shows_bulk(const struct printer *printer, const struct stored *stored) {
+    const struct list *list = &stored->table.list;
+    if (stored->shape.kind != KIND_TABLE)
+        return printer->detail != DETAIL_BRIEF ||
+               max_u64(stored->shape.cols, 1) * stored->shape.rows <= BRIEF_ELEMENTS;
+    if (printer->list_only || !list->name[0])
+        return printer->list_only;
+    if (printer->format == FORMAT_CSV)
+        return printer->detail == DETAIL_ALL;
+    return printer->detail != DETAIL_BRIEF || list->count <= BRIEF_RECORDS;
+}
+
+static bool print_number(const char *before, const struct stored *stored, struct error *error) {
+    uint64_t number = 0;
+    if (!file_read(&number, shape_bytes(stored->shape), stored->matrix.file, stored->matrix.offset,
+                   error))
+        return false;
+    printf("%s%s", before, decimal(number).text);
+    return true;
+}
+
+static bool print_as_json(struct printer *printer, const char *name, const struct stored *stored,
+                          struct error *error) {
+    bool ok = print_quoted(printer->printed++ ? ",\n  " : "\n  ", name, error);
+    printf(": {\n    \"seconds\": %.6g", stored->seconds);
+    for (size_t i = 0; ok && i < facts_count(&stored->facts); i++)
+        ok = print_fact_as_json(facts_at(&stored->facts, i), error);
+    bool is_table = stored->shape.kind == KIND_TABLE;
+    if (ok && is_table && !printer->list_only) {
+        struct list rows = table_rows(&stored->table);
+        fputs(",\n    \"table\": ", stdout);
+        ok = print_records(&rows, FORMAT_JSON, error);
+    }
+    if (ok && stored->shape.kind == KIND_NUMBER) {
+        ok = print_number(",\n    \"value\": ", stored, error);
+    } else if (ok && shows_bulk(printer, stored)) {
+        ok = print_quoted(",\n    ", is_table ? stored->table.list.name : "matrix", error);
+        fputs(": ", stdout);
+        ok = ok && (is_table ? print_records(&stored->table.list, FORMAT_JSON, error)
+                             : print_matrix(stored->matrix, FORMAT_JSON, error));
+    }
+    fputs("\n  }", stdout);
+    return ok;
+}
+
+// The table's operation and arguments, and whether it is whole.
+static void print_table_heading(const char *name, const struct table *table) {
+    const char *op_name = facts_text(&table->facts, "op"), *separator = " ";
+    const struct op *op = NULL;
+    struct error unknown;
+    printf("%s:", name);
+    for (unsigned i = 0; op_name && op_find(&op, op_name, &unknown) && i < op->parameter_count;
+         i++) {
+        const struct parameter *parameter = &op->parameters[i];
+        const uint64_t *number = facts_number(&table->facts, parameter->name);
+        const char *text = facts_text(&table->facts, parameter->name);
+        if (!number && (!text || (parameter->fallback && strcmp(text, parameter->fallback) == 0)))
+            continue;
+        printf("%s%s = %s", separator, parameter->name, number ? decimal(*number).text : text);
+        separator = ", ";
+    }
+    putchar('\n');
+    if (table_partial(table))
+        printf("PARTIAL: this covers only %s\n", table_partial(table));
+}
+
+static bool print_table(const struct printer *printer, const char *name,
+                        const struct stored *stored, struct error *error) {
+    const struct table *table = &stored->table;
+    struct list rows = table_rows(table);
+    if (printer->format == FORMAT_TABLE)
+        print_table_heading(name, table);
+    if (!printer->list_only && !print_records(&rows, printer->format, error))
+        return false;
+    if (!shows_bulk(printer, stored)) {
+        if (table->list.name[0])
+            console_note("%s has %s %s; gf2flow show %s %s/%s prints them", name,
+                         with_commas(table->list.count).text, table->list.name,
+                         printer->result->file.name, name, table->list.name);
+        return true;
+    }
+    fputs(printer->list_only ? "" : "\n", stdout);
+    if (printer->format == FORMAT_TABLE)
+        printf("%s %s:\n", with_commas(table->list.count).text, table->list.name);
+    return print_records(&table->list, printer->format, error);
+}
+
+static bool print_as_text(struct printer *printer, const char *name, const struct stored *stored,
+                          struct error *error) {
+    enum kind kind = stored->shape.kind;
+    bool labelled = printer->format == FORMAT_TABLE, shown = shows_bulk(printer, stored);
+    if (kind == KIND_MATRIX && !labelled && !shown)
+        return true;
+    fputs(printer->printed++ ? "\n" : "", stdout);
+    if (kind == KIND_TABLE)
+        return print_table(printer, name, stored, error);
+    if (kind == KIND_NUMBER) {
+        if (labelled && !printer->alone)
+            printf("%s: ", name);
+        return print_number("", stored, error) && putchar('\n');
+    }
+    if (labelled)
+        printf("%s: %s\n", name, shape_phrase(stored->shape).text);
+    return !shown || print_matrix(stored->matrix, printer->format, error);
+}
+
+static bool print_output(struct printer *printer, const char *name, const char *list,
+                         struct error *error) {
+    struct stored stored;
+    bool ok = result_read(&stored, printer->result, name, error) &&
+              check_format(printer->format, name, stored.shape, error) &&
+              (!list || strcmp(list, stored.table.list.name) == 0 ||
+               refuse(error, "%s has no list '%s'", name, list));
+    // Damaged data is never shown.
+    ok = ok && (!shows_bulk(printer, &stored) || stored_check_hash(&stored, error) ||
+                fail_at(error, "%s:/%s", printer->result->file.name, name));
+    if (ok && printer->format != FORMAT_TABLE && table_partial(&stored.table))
+        console_note("%s is PARTIAL: it covers only %s", name, table_partial(&stored.table));
+    ok = ok && (printer->format == FORMAT_JSON ? print_as_json(printer, name, &stored, error)
+                                               : print_as_text(printer, name, &stored, error));
+    stored_free(&stored);
+    return ok;
+}
+
+static bool has_one_output(const struct result_file *result) {
+    return result->names.size == 0 || strlen((char *)result->names.bytes) + 1 == result->names.size;
+}
+
+static bool print_named(struct printer *printer, const char *path, struct error *error) {
+    char *name = text_format(error, "%s", path + (*path == '/')), *list = name;
+    if (!name)
+        return false;
+    strsep(&list, "/");
+    printer->list_only = list && *list;
+    bool ok = print_output(printer, name, printer->list_only ? list : NULL, error);
+    free(name);
+    return ok;
+}
+
+bool print_result(const struct result_file *result, const char *name, enum format format,
+                  enum detail detail, struct error *error) {
+    struct printer printer = {result, format, detail, .alone = name || has_one_output(result)};
+    bool ok = true;
+    fputs(format == FORMAT_JSON ? "{" : "", stdout);
+    if (name)
+        ok = print_named(&printer, name, error);
+    else
+        FOR_EACH_NAME(output, result->names) {
+            ok = ok && print_output(&printer, output, NULL, error);
+        }
+    fputs(ok && format == FORMAT_JSON ? "\n}\n" : "", stdout);
+    return ok;
+}
+
+bool command_show(const struct options *options, struct error *error) {
+    const char *path = options->operands[0];
+    const char *name = options->operand_count > 1 ? options->operands[1] : NULL;
+    bool holds_one = options->format == FORMAT_CSV || options->format == FORMAT_MTX;
+    struct result_file result;
+    bool ok =
+        result_open(&result, path, error) &&
+        (name || !holds_one || has_one_output(&result) ||
+         refuse(error, "%s has several outputs, and this format holds one; name it, such as %s",
+                path, (char *)result.names.bytes)) &&
+        print_result(&result, name, options->format,
+                     name || options->format != FORMAT_TABLE ? DETAIL_FULL : DETAIL_BRIEF, error);
+    result_close(&result);
+    return ok;
+}

@@ -1,0 +1,26 @@
+// Prints results on standard output.
+#pragma once
+
+#include <stdio.h>
+
+#include "io/result.h"
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MTX };
+
+enum detail {
+    DETAIL_BRIEF, // a large matrix or a long list is only described
+    DETAIL_FULL,  // but for a table's list in CSV, which has to be asked for by name
+    DETAIL_ALL,
+};
+
+// Refuses a format that cannot hold a result of this shape.
+MUST_CHECK bool check_format(enum format format, const char *name, struct shape shape,
+                             struct error *error);
+
+// Prints every output, or the one that `name` gives: NODE, or NODE/LIST for a table's list.
+MUST_CHECK bool print_result(const struct result_file *result, const char *name, enum format format,
+                             enum detail detail, struct error *error);
+
+// These print the bare contents; in JSON, as an array.
+MUST_CHECK bool print_records(const struct list *list, enum format format, struct error *error);
+MUST_CHECK bool print_matrix(struct disk_matrix disk, enum format format, struct error *error);
