@@ -15,8 +15,8 @@ constexpr unsigned LONG_RUN_BITS = 5, SHORT_RUN_BITS = 4;
 constexpr unsigned SECTOR_POSITION = 3;
 // Tiles are narrowed until at most this fraction of a row is added as padding.
 constexpr unsigned PADDING_DIVISOR = 8;
-constexpr size_t BATCH_BYTES = 32 << 20;
-constexpr unsigned MIN_BATCHES = 4;
+// Cosets leave for the host in about this many batches. Only the first is waited for.
+constexpr unsigned BATCHES = 4;
 
 // Transforms on a power of two of cosets, whose number is part of the shift.
 struct transform {
@@ -237,34 +237,22 @@ bool gpu_dft_inverse(struct gpu *gpu, struct matrix out, struct matrix in, u128 
     return run_passes(gpu, {out, in, shift, true}, error);
 }
 
-bool gpu_dft_forward_to_host(struct gpu *gpu, struct matrix host_out, struct matrix in, u128 shift,
-                             uint64_t first_coset, struct error *error) {
-    uint64_t cosets = host_out.rows / in.rows, coset_bytes = in.rows * matrix_row_bytes(in);
-    if (!cosets || !coset_bytes)
-        return true;
-    uint64_t per_batch =
-        1ull << highest_one(min_u64(cosets / MIN_BATCHES, BATCH_BYTES / coset_bytes) | 1);
-    uint64_t batches = divide_up(cosets, per_batch), batch_bytes = per_batch * coset_bytes;
-    auto *buffers = (uint8_t *)gpu_allocate(gpu, min_u64(batches, 2) * batch_bytes, error);
-    if (!buffers)
+bool gpu_dft_forward_to_host(struct gpu *gpu, struct matrix host, struct matrix out,
+                             struct matrix in, u128 shift, uint64_t first_coset,
+                             struct error *error) {
+    uint64_t cosets = out.rows / in.rows, per_batch = 1ull << highest_one(cosets / BATCHES | 1);
+    auto batch_of = [&](struct matrix matrix, uint64_t first) {
+        return cosets_of(matrix, in.rows, first, min_u64(per_batch, cosets - first));
+    };
+    auto compute = [&](uint64_t first) {
+        return first >= cosets ||
+               gpu_dft_forward(gpu, batch_of(out, first), in, shift, first_coset + first, error);
+    };
+    if (!compute(0))
         return false;
-
-    auto on_host = [&](uint64_t batch) {
-        uint64_t first = batch * per_batch;
-        return cosets_of(host_out, in.rows, first, min_u64(per_batch, cosets - first));
-    };
-    auto on_device = [&](uint64_t batch) {
-        return matrix_dense(in.field, on_host(batch).rows, in.cols,
-                            buffers + batch % 2 * batch_bytes);
-    };
-    auto compute = [&](uint64_t batch) {
-        return batch == batches || gpu_dft_forward(gpu, on_device(batch), in, shift,
-                                                   first_coset + batch * per_batch, error);
-    };
-    bool succeeded = compute(0);
-    for (uint64_t batch = 0; succeeded && batch < batches; batch++)
-        succeeded = gpu_mark(gpu, error) && compute(batch + 1) &&
-                    gpu_download_marked(gpu, on_host(batch), on_device(batch), error);
-    gpu_free(gpu, buffers);
-    return succeeded;
+    for (uint64_t first = 0; first < cosets; first += per_batch)
+        if (!gpu_mark(gpu, error) || !compute(first + per_batch) ||
+            !gpu_download_marked(gpu, batch_of(host, first), batch_of(out, first), error))
+            return false;
+    return true;
 }

@@ -1,7 +1,6 @@
 // The additive transform on a GPU: dft/dft.h, with the same rules, on matrices in device memory.
 //
-// A coset has at most GPU_DFT_MAX_ROWS rows. The calls queue their work and take no memory, except
-// where they say so.
+// A coset has at most GPU_DFT_MAX_ROWS rows. The calls queue their work and allocate no matrices.
 #pragma once
 
 #include "cuda/gpu.h"
@@ -15,9 +14,9 @@ MUST_CHECK bool gpu_dft_forward(struct gpu *gpu, struct matrix out, struct matri
 MUST_CHECK bool gpu_dft_inverse(struct gpu *gpu, struct matrix out, struct matrix in, u128 shift,
                                 struct error *error);
 
-// `gpu_dft_forward` into host memory. Cosets leave the device while later ones are computed. It
-// takes device memory for two cosets, or for two batches of up to 32 MiB where cosets are small.
-MUST_CHECK bool gpu_dft_forward_to_host(struct gpu *gpu, struct matrix host_out, struct matrix in,
-                                        u128 shift, uint64_t first_coset, struct error *error);
+// `gpu_dft_forward` and a download of `out`, in which cosets leave while later ones are computed.
+MUST_CHECK bool gpu_dft_forward_to_host(struct gpu *gpu, struct matrix host, struct matrix out,
+                                        struct matrix in, u128 shift, uint64_t first_coset,
+                                        struct error *error);
 
 END_C

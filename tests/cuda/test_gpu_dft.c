@@ -1,7 +1,11 @@
 // The GPU's transform against the one that goes stage by stage.
 #include "cuda/dft.h"
 #include "cuda/fixture.h"
+#include "dft/dft.h"
 #include "dft/reference.h"
+
+// Past this many bytes the reference is too slow, and the CPU's fast transform stands in for it.
+enum { REFERENCE_BYTES = 1 << 20 };
 
 struct example {
     unsigned field, log_rows;
@@ -11,6 +15,19 @@ struct example {
     size_t in_margin, out_margin; // columns of a wider matrix that lie before the window
     bool in_place;
 };
+
+static void transform_on_cpu(struct matrix out, struct matrix in, u128 shift,
+                             struct example example) {
+    struct cpu cpu = {isa_best(), 1};
+    if (out.rows * out.stride > REFERENCE_BYTES)
+        assert_ok(example.cosets
+                      ? dft_forward(out, in, shift, example.first_coset, cpu, &test_error)
+                      : dft_inverse(out, in, shift, cpu, &test_error));
+    else if (example.cosets)
+        reference_dft_forward(out, in, shift, example.first_coset);
+    else
+        reference_dft_inverse(out, in, shift);
+}
 
 static void check(struct example example, uint64_t seed) {
     size_t rows = (size_t)1 << example.log_rows, out_rows = rows * max_u64(example.cosets, 1);
@@ -29,13 +46,10 @@ static void check(struct example example, uint64_t seed) {
     }
 
     struct matrix expected = matrix_window(out, out_block), message = matrix_window(in, in_block);
-    if (example.cosets) {
-        assert_ok(gpu_dft_forward(gpu, to, from, shift, example.first_coset, &test_error));
-        reference_dft_forward(expected, message, shift, example.first_coset);
-    } else {
-        assert_ok(gpu_dft_inverse(gpu, to, from, shift, &test_error));
-        reference_dft_inverse(expected, message, shift);
-    }
+    assert_ok(example.cosets
+                  ? gpu_dft_forward(gpu, to, from, shift, example.first_coset, &test_error)
+                  : gpu_dft_inverse(gpu, to, from, shift, &test_error));
+    transform_on_cpu(expected, message, shift, example);
     if (!device_matrix_equals(device_out, out) || !device_matrix_equals(device_in, in))
         fail_msg("{%u, %u, %zu, %u, %ju, %ju, %zu, %zu, %d} differs with %s", example.field,
                  example.log_rows, example.cols, example.shift_bits, (uintmax_t)example.cosets,
@@ -99,14 +113,33 @@ TEST(cosets_reach_the_host_in_batches) {
         struct matrix in = random_matrix(64, 16, 3, i), device = to_device(in);
         struct matrix got = random_matrix(64, 16 * counts[i], 3, 1);
         struct matrix expected = random_matrix(64, got.rows, 3, 2);
-        assert_ok(gpu_dft_forward_to_host(gpu, got, device, 0x1234, 5, &test_error));
+        struct matrix out = device_matrix(64, got.rows, 3);
+        assert_ok(gpu_dft_forward_to_host(gpu, got, out, device, 0x1234, 5, &test_error));
         reference_dft_forward(expected, in, 0x1234, 5);
         assert_true(matrices_equal(got, expected));
         gpu_free(gpu, device.bytes);
+        gpu_free(gpu, out.bytes);
         free(in.bytes);
         free(got.bytes);
         free(expected.bytes);
     }
+}
+
+// On the emulator this takes minutes, so there it runs only on request.
+TEST(shapes_that_fill_a_real_device) {
+    if (gpu_is_emulated() && !getenv("GF2FLOW_EMULATOR_LARGE"))
+        skip();
+    static const struct example examples[] = {
+        {128, 24, 1, 0, 1},    {128, 20, 16, 32, 1}, {128, 20, 16, 128, 0},
+        {128, 18, 16, 0, 4},   {32, 26, 1, 32, 0},   {32, 24, 1, 0, 1},
+        {64, 21, 3, 64, 3, 6}, {8, 8, 100003, 8, 1}, {16, 16, 65, 16, 0}};
+    for (size_t i = 0; i < LENGTH_OF(examples); i++)
+        check(examples[i], i);
+}
+
+TEST(three_passes_where_shared_memory_is_smaller) {
+    emulate_capability("86");
+    check((struct example){32, 17, 17, 32, 1}, 0);
 }
 
 TEST(too_many_rows_are_refused) {
@@ -127,6 +160,8 @@ int main(void) {
         cmocka_unit_test(random_shapes_shifts_cosets_and_windows),
         cmocka_unit_test(each_size_of_tile_and_several_passes),
         cmocka_unit_test(cosets_reach_the_host_in_batches),
+        cmocka_unit_test(shapes_that_fill_a_real_device),
+        cmocka_unit_test(three_passes_where_shared_memory_is_smaller),
         cmocka_unit_test(too_many_rows_are_refused),
         cmocka_unit_test(a_device_without_clmad_and_with_little_shared_memory),
     };
