@@ -9,6 +9,8 @@
 
 // A chunk's two ends cost about as much as a chunk of this length.
 static const uint64_t GRAIN = 1ull << 32;
+// A shorter range takes about as long as waking threads does on a busy machine.
+static const uint64_t SUBSETS_FOR_THREADS = 1ull << 30;
 
 // Seconds on one core: for each upper half, for each step of its walk over lower halves, which
 // grows as the square root of their number, and for each subset.
@@ -62,6 +64,8 @@ static bool prepare(struct task *task, const struct census *census, struct error
 
 static bool sweep_on(struct gpu *gpu, struct histogram *cells, const struct sweep_tables *tables,
                      struct sweep_range range, struct cpu cpu, struct error *error) {
+    if (range.end - range.begin < SUBSETS_FOR_THREADS)
+        cpu.threads = 1;
     if (GF2FLOW_CUDA && gpu)
         return gpu_sweep_census(gpu, cells, tables, range, cpu, error);
     return sweep_census(cells, tables, range, cpu, error);
