@@ -2,20 +2,22 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "base/span.h"
 #include "orbits/tally.h"
 
 enum {
-    SLICES = 1024,           // a list of nodes is shared among threads in at most this many runs
-    GATHERED_TASKS = 1 << 13 // enough to keep many threads busy
+    SLICES = 1024,  // a list of tasks is shared among threads in at most this many runs
+    FEW_TASKS = 16, // are not worth waking threads for
+    GROUP = 32      // units that are dealt and walked together, so that threads seldom wait
 };
-
-#define NO_PART UINT64_MAX
 
 // A node to start from.
 struct task {
     struct class_node node;
     uint16_t size;
     bool descend; // false if its children belong to later deals
+    struct buffer *out;
+    size_t out_bytes; // what it has made for `out`
 };
 
 struct walker {
@@ -25,8 +27,9 @@ struct walker {
     struct class_node children[MAX_DEPTH][MAX_POINTS];
 };
 
-// The latest batch of one level.
+// A recent batch of one level.
 struct batch {
+    bool filled;
     uint64_t part;
     struct buffer children; // of `struct class_node`
 };
@@ -37,8 +40,8 @@ struct orbit_census {
     unsigned last_deal; // the level whose batches are units
     int threads;
     struct walker **walkers;
-    struct batch batches[MAX_DEPTH + 1];
-    struct buffer expanding, gathered; // of `struct task`
+    struct batch batches[MAX_DEPTH][GROUP];
+    struct buffer tasks; // of `struct task`
     struct buffer slices[SLICES];
 };
 
@@ -83,78 +86,105 @@ static bool tally_task(struct buffer *kept, struct walker *walker,
     return tally_descendants(kept, walker, &task->node, task->size, census->plan.depth, error);
 }
 
-// Does and removes every task of a list, and appends their outputs to `out` in order.
-static bool run_tasks(struct buffer *out, struct orbit_census *census, struct buffer *list,
-                      task_step *step, struct error *error) {
-    const struct task *tasks = (const struct task *)list->bytes;
-    size_t count = list->size / sizeof *tasks, slices = min_u64(count, SLICES);
+// Does and removes every task, and hands on their outputs in order.
+static bool run_tasks(struct orbit_census *census, task_step *step, struct error *error) {
+    struct task *tasks = (struct task *)census->tasks.bytes;
+    size_t count = census->tasks.size / sizeof *tasks, slices = min_u64(count, SLICES);
     bool ok = true;
-#pragma omp parallel for schedule(dynamic) num_threads(census->threads)
+#pragma omp parallel for schedule(dynamic) num_threads(census->threads) if (count >= FEW_TASKS)
     for (size_t slice = 0; slice < slices; slice++) {
         struct walker *walker = census->walkers[omp_get_thread_num()];
         struct buffer own = census->slices[slice]; // a copy, off its neighbours' cache line
         struct error failure;
         own.size = 0;
-        for (size_t i = count * slice / slices; i < count * (slice + 1) / slices; i++)
+        for (size_t i = count * slice / slices; i < count * (slice + 1) / slices; i++) {
+            size_t before = own.size;
             if (!step(&own, walker, census, &tasks[i], &failure)) {
 #pragma omp critical
                 ok = false, *error = failure;
                 break;
             }
+            tasks[i].out_bytes = own.size - before;
+        }
         census->slices[slice] = own;
     }
-    for (size_t slice = 0; ok && slice < slices; slice++)
-        ok = buffer_append(out, census->slices[slice].bytes, census->slices[slice].size, error);
-    list->size = 0;
+    for (size_t slice = 0, i = 0; ok && slice < slices; slice++)
+        for (size_t at = 0; ok && i < count * (slice + 1) / slices; at += tasks[i++].out_bytes)
+            ok =
+                !tasks[i].out_bytes || buffer_append(tasks[i].out, census->slices[slice].bytes + at,
+                                                     tasks[i].out_bytes, error);
+    census->tasks.size = 0;
     return ok;
 }
 
-// Appends batch number `part` of a level to a list of tasks. The level above holds its parents.
-static bool deal(struct buffer *list, const struct orbit_census *census, unsigned size,
-                 uint64_t part, struct error *error) {
+// A batch of this level is above 2^this units.
+static unsigned bits_below(const struct orbit_census *census, unsigned size) {
+    return census->plan.part_bits[census->last_deal] - census->plan.part_bits[size];
+}
+
+// Where a batch is kept. Those above one group of units have different places.
+static struct batch *batch_of(struct orbit_census *census, unsigned size, uint64_t part) {
+    unsigned below = bits_below(census, size);
+    return &census->batches[size][(part << below) % GROUP];
+}
+
+// Makes a task of each node in batch number `part` of a level, whose parents have been expanded.
+static bool deal(struct buffer *out, struct orbit_census *census, unsigned size, uint64_t part,
+                 struct error *error) {
     struct task task = {.node.symmetries = 1,
                         .size = (uint16_t)size,
-                        .descend = size == census->last_deal && size < census->plan.depth};
+                        .descend = size == census->last_deal && size < census->plan.depth,
+                        .out = out};
     if (!size)
-        return buffer_append(list, &task, sizeof task, error);
-    const struct buffer *dealt = &census->batches[size - 1].children;
-    size_t hands = 1ull << (census->plan.part_bits[size] - census->plan.part_bits[size - 1]);
+        return buffer_append(&census->tasks, &task, sizeof task, error);
+    size_t hands = 1ull << (bits_below(census, size - 1) - bits_below(census, size));
+    const struct buffer *dealt = &batch_of(census, size - 1, part / hands)->children;
     for (size_t i = part % hands; i < dealt->size / sizeof task.node; i += hands) {
         task.node = ((const struct class_node *)dealt->bytes)[i];
-        if (!buffer_append(list, &task, sizeof task, error))
+        if (!buffer_append(&census->tasks, &task, sizeof task, error))
             return false;
     }
     return true;
 }
 
-// Gathers the tasks of a unit: its own batch, and each batch above of which it is the first unit.
-static bool gather(struct orbit_census *census, uint64_t unit, struct error *error) {
-    const uint8_t *bits = census->plan.part_bits;
-    for (unsigned size = 0; size <= census->last_deal; size++) {
-        unsigned below = bits[census->last_deal] - bits[size];
-        uint64_t part = unit >> below;
-        if (part << below == unit && !deal(&census->gathered, census, size, part, error))
-            return false;
-        struct batch *batch = &census->batches[size];
-        if (size == census->last_deal || batch->part == part)
-            continue;
-        batch->part = part;
-        batch->children.size = 0;
-        if (!deal(&census->expanding, census, size, part, error) ||
-            !run_tasks(&batch->children, census, &census->expanding, list_children, error))
+// Finds the children of every batch above some units of one group, unless they are still at hand.
+static bool expand_above(struct orbit_census *census, struct span units, struct error *error) {
+    for (unsigned size = 0; size < census->last_deal; size++) {
+        unsigned below = bits_below(census, size);
+        for (uint64_t part = units.begin >> below; part << below < units.end; part++) {
+            struct batch *batch = batch_of(census, size, part);
+            if (batch->filled && batch->part == part)
+                continue;
+            batch->filled = true;
+            batch->part = part;
+            batch->children.size = 0;
+            if (!deal(&batch->children, census, size, part, error))
+                return false;
+        }
+        if (!run_tasks(census, list_children, error))
             return false;
     }
     return true;
+}
+
+// A unit counts its own batch, and each batch above of which it is the first unit.
+static bool tally_units(struct buffer *kept, struct orbit_census *census, struct span units,
+                        struct error *error) {
+    for (uint64_t unit = units.begin; unit < units.end; unit++)
+        for (unsigned size = 0; size <= census->last_deal; size++) {
+            unsigned below = bits_below(census, size);
+            if (unit >> below << below == unit && !deal(kept, census, size, unit >> below, error))
+                return false;
+        }
+    return run_tasks(census, tally_task, error);
 }
 
 bool orbit_census_run(struct orbit_result *result, struct orbit_census *census, uint64_t begin,
                       uint64_t end, struct error *error) {
-    for (uint64_t unit = begin; unit < end; unit++) {
-        if (!gather(census, unit, error))
-            return false;
-        bool enough = census->gathered.size >= GATHERED_TASKS * sizeof(struct task);
-        if ((enough || unit + 1 == end) &&
-            !run_tasks(&result->kept, census, &census->gathered, tally_task, error))
+    for (struct span units = {begin}; units.begin < end; units.begin = units.end) {
+        units.end = min_u64(end, round_up(units.begin + 1, GROUP));
+        if (!expand_above(census, units, error) ||
+            !tally_units(&result->kept, census, units, error))
             return false;
     }
     for (int i = 0; i < census->threads; i++)
@@ -172,8 +202,6 @@ struct orbit_census *orbit_census_new(const struct orbit_query *query, struct cp
     orbit_plan(&census->plan, query);
     while (1ull << census->plan.part_bits[census->last_deal] < census->plan.units)
         census->last_deal++;
-    for (size_t size = 0; size < LENGTH_OF(census->batches); size++)
-        census->batches[size].part = NO_PART;
 
     census->walkers = allocate(cpu.threads, sizeof *census->walkers, error);
     while (census->walkers && census->threads < cpu.threads) {
@@ -203,11 +231,11 @@ void orbit_census_free(struct orbit_census *census) {
         free(census->walkers[i]);
     }
     for (size_t size = 0; size < LENGTH_OF(census->batches); size++)
-        buffer_free(&census->batches[size].children);
+        for (size_t i = 0; i < GROUP; i++)
+            buffer_free(&census->batches[size][i].children);
     for (size_t slice = 0; slice < SLICES; slice++)
         buffer_free(&census->slices[slice]);
-    buffer_free(&census->expanding);
-    buffer_free(&census->gathered);
+    buffer_free(&census->tasks);
     free(census->walkers);
     free(census);
 }
