@@ -51,6 +51,7 @@ MUST_CHECK bool transfer_send_chunk(struct dispatcher *dispatcher, unsigned rank
 struct outcome {
     struct span chunk;
     double seconds;
+    uint64_t record_bytes;
 };
 
 // Merge a chunk that rank 0 has run, and one whose report is in the team's message.

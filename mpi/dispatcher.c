@@ -76,7 +76,7 @@ static bool settle(struct dispatcher *dispatcher, unsigned rank, struct outcome 
     struct queue *queue = hand->queue;
     struct ledger *ledger = queue->assignment->ledger;
     queue->team_rate -= pace_rate(&hand->pace);
-    pace_record(&hand->pace, span_length(outcome.chunk), outcome.seconds);
+    pace_record(&hand->pace, span_length(outcome.chunk), outcome.seconds, outcome.record_bytes);
     queue->team_rate += pace_rate(&hand->pace);
     hand->load--;
     dispatcher->chunks_out--;

@@ -6,11 +6,14 @@
 static const double CHUNK_SECONDS = 0.2, FIRST_CHUNK_SECONDS = 0.01, LAST_CHUNK_SECONDS = 0.005;
 // Units differ in cost, so one quick chunk must not lead to a huge one.
 static const double MOST_GROWTH = 2, MEMORY = 0.75;
+// A chunk's records are held in memory, and many threads make them quickly.
+static const double CHUNK_RECORD_BYTES = 8 << 20;
 
-void pace_record(struct pace *pace, uint64_t units, double seconds) {
+void pace_record(struct pace *pace, uint64_t units, double seconds, uint64_t record_bytes) {
     pace->units = MEMORY * pace->units + (double)units;
     pace->seconds = MEMORY * pace->seconds + fmax(seconds, 1e-6);
     pace->last_units = units;
+    pace->last_record_bytes = record_bytes;
 }
 
 double pace_rate(const struct pace *pace) {
@@ -25,8 +28,9 @@ static double wanted_units(const struct pace *pace, const struct task *task,
                     ceil(left / outlook.ranks));
     // Chunks shrink towards the end, so that all ranks finish together. Each rank has two in hand.
     double seconds = outlook.ranks == 1 ? CHUNK_SECONDS : left / fmax(outlook.team_rate, rate) / 3;
+    double growth = fmin(MOST_GROWTH, CHUNK_RECORD_BYTES / fmax(1, pace->last_record_bytes));
     return fmin(rate * fmin(CHUNK_SECONDS, fmax(seconds, LAST_CHUNK_SECONDS)),
-                MOST_GROWTH * (double)pace->last_units);
+                growth * (double)pace->last_units);
 }
 
 struct span pace_next_chunk(const struct pace *pace, const struct task *task,

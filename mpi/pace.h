@@ -6,10 +6,10 @@
 // A rank's record on one task. All zero is a rank that has not started.
 struct pace {
     double units, seconds; // sums in which older chunks count for less
-    uint64_t last_units;
+    uint64_t last_units, last_record_bytes;
 };
 
-void pace_record(struct pace *pace, uint64_t units, double seconds);
+void pace_record(struct pace *pace, uint64_t units, double seconds, uint64_t record_bytes);
 // Units a second, or 0 if unknown.
 double pace_rate(const struct pace *pace);
 

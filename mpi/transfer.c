@@ -190,7 +190,7 @@ bool transfer_merge_own(struct outcome *outcome, struct dispatcher *dispatcher,
     const struct piece *piece = &slot->piece;
     struct queue *queue = dispatcher->hands[0].queue;
     const struct assignment *assignment = queue->assignment;
-    *outcome = (struct outcome){piece->chunk, piece->seconds};
+    *outcome = (struct outcome){piece->chunk, piece->seconds, piece->records.size};
     for (unsigned i = 0; i < assignment->output_count; i++)
         if (!put_block(queue, assignment->outputs[i], piece->footprint.output, piece->outputs[i],
                        error))
@@ -206,7 +206,7 @@ bool transfer_merge_report(struct outcome *outcome, struct dispatcher *dispatche
     const struct assignment *assignment = queue->assignment;
     struct chunk_report report;
     memcpy(&report, message->bytes, sizeof report);
-    *outcome = (struct outcome){report.chunk, report.seconds};
+    *outcome = (struct outcome){report.chunk, report.seconds, report.record_bytes};
     if (assignment->output_count) {
         struct block block = task_footprint(assignment->task, &report.chunk).output;
         struct matrix matrix;
