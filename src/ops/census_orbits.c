@@ -30,6 +30,7 @@ static bool prepare(struct task *task, const struct census *census, struct error
     task->amount = share * plan.counted;
     task->noun = "classes";
     task->scratch_bytes = plan.bytes;
+    task->thread_bytes = plan.thread_bytes;
     return true;
 }
 

@@ -46,7 +46,7 @@ struct orbit_plan {
     double classes[MAX_POINTS / 2 + 1]; // of each size up to `depth`, by Burnside's lemma
     double searched, counted;           // classes in the tree, and of the sizes asked for
     double seconds;                     // roughly, on one core
-    uint64_t bytes;                     // roughly, for a workspace
+    uint64_t bytes, thread_bytes;       // roughly, for a workspace and for each thread
     uint64_t units;
     uint8_t part_bits[MAX_POINTS / 2 + 1]; // each level is dealt into 2^this batches
 };

@@ -29,6 +29,8 @@ static void estimate_cost(struct orbit_plan *plan, const struct orbit_query *que
         asymmetric /= n - span;
     unsigned columns = count_ones((query->columns | query->keep.columns) >> CELL_COLUMNS);
     plan->seconds = SETUP_SECONDS + plan->counted * (CELL_SECONDS + columns * COLUMN_SECONDS);
+    plan->thread_bytes = sizeof(struct augmenter) +
+                         plan->depth * (sizeof(struct sums) + n * sizeof(struct class_node));
     for (unsigned size = 0; size <= plan->depth; size++) {
         double level = plan->classes[size];
         plan->seconds += level * (CLASS_SECONDS + (size < plan->depth) * PARENT_SECONDS) +
