@@ -55,6 +55,9 @@ struct work {
     // The footprint's blocks. An output's bytes are not set beforehand. If the result's shape is
     // bounds_only, `run` lowers outputs[0].rows to the true number.
     struct matrix inputs[TASK_OPERANDS], outputs[TASK_OPERANDS];
+    // The host memory that outputs[0] is bound for, if it is to leave the GPU. A `run` that
+    // downloads it there itself, to overlap the copy with its work, sets this to NULL.
+    const struct matrix *destination;
 
     // For a table, `run` appends to these: a summary for `merge`, and whole records for the
     // table's list, which keeps them in the order of the units.

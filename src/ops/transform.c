@@ -145,22 +145,29 @@ static bool copy(struct matrix out, struct matrix in, struct gpu *gpu, struct er
     return true;
 }
 
+static struct matrix rows_from(struct matrix matrix, size_t first_row, size_t end_row) {
+    return matrix_window(matrix, (struct block){first_row, end_row - first_row, 0, matrix.cols});
+}
+
 static bool run(struct work *work, struct error *error) {
     const struct task *task = work->task;
-    struct matrix out = work->outputs[0];
-    size_t rows = task->inputs[0].rows;
-    uint64_t coset = work->chunk.begin / task->inputs[0].cols;
-    if (copies_values(task, work->chunk)) {
-        if (!copy(matrix_window(out, (struct block){0, rows, 0, out.cols}), work->inputs[VALUES],
-                  work->gpu, error))
-            return false;
-        if (out.rows == rows)
-            return true;
-        out = matrix_window(out, (struct block){rows, out.rows - rows, 0, out.cols});
-        coset++;
-    }
-    return transform(task, out, work->inputs[task->input_count - 1], coset, work->cpu, work->gpu,
-                     error);
+    struct matrix out = work->outputs[0], in = work->inputs[task->input_count - 1];
+    size_t copied = copies_values(task, work->chunk) ? task->inputs[0].rows : 0;
+    uint64_t coset = work->chunk.begin / task->inputs[0].cols + (copied > 0);
+    struct matrix first = rows_from(out, 0, copied), rest = rows_from(out, copied, out.rows);
+    if (copied && !copy(first, work->inputs[VALUES], work->gpu, error))
+        return false;
+    if (rest.rows == 0)
+        return true;
+    if (!(GF2FLOW_CUDA && work->destination) || rest.rows == in.rows)
+        return transform(task, rest, in, coset, work->cpu, work->gpu, error);
+
+    // Each coset leaves the GPU while the next is computed.
+    struct matrix host = *work->destination;
+    work->destination = NULL;
+    return gpu_download(work->gpu, rows_from(host, 0, copied), first, error) &&
+           gpu_dft_forward_to_host(work->gpu, rows_from(host, copied, host.rows), rest, in,
+                                   shift_of(task), coset, error);
 }
 
 // A GPU must agree with the CPU on the start of a column like the task's.

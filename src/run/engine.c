@@ -76,8 +76,9 @@ static bool run_on_gpu(struct work *work, struct engine *engine, struct piece *p
         ok = piece->inputs_on_gpu >> i & 1 || upload_input(work, engine, piece, i, error);
     for (unsigned i = 0; ok && i < mirrored; i++)
         ok = reflect(&work->outputs[i], &engine->outputs[i], work->gpu, error);
+    work->destination = mirrored ? &piece->outputs[0] : NULL;
     ok = ok && piece->task->op->run(work, error);
-    for (unsigned i = 0; ok && i < mirrored; i++) {
+    for (unsigned i = work->destination ? 0 : 1; ok && i < mirrored; i++) {
         piece->outputs[i].rows = work->outputs[i].rows;
         ok = gpu_download(work->gpu, piece->outputs[i], work->outputs[i], error);
     }

@@ -50,6 +50,17 @@ uint64_t setting(const char *name, uint64_t otherwise) {
     return text ? strtoull(text, nullptr, 0) : otherwise;
 }
 
+// What the process has done, printed as it ends if that is asked for.
+struct tally {
+    size_t calls, bytes_up, bytes_down;
+
+    ~tally() {
+        if (setting("GF2FLOW_EMULATOR_REPORT", 0))
+            fprintf(stderr, "GPU emulator: %zu calls, %zu bytes up, %zu bytes down\n", calls,
+                    bytes_up, bytes_down);
+    }
+} tally;
+
 int device_count() {
     return setting("GF2FLOW_EMULATOR_GPUS", 1);
 }
@@ -80,6 +91,7 @@ bool this_call_fails() {
 
 template <class Body> cudaError_t counted(Body body) {
     std::lock_guard lock(mutex);
+    tally.calls++;
     return this_call_fails() ? cudaErrorUnknown : body();
 }
 
@@ -370,6 +382,8 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
         if ((target == side::device) == (kind == cudaMemcpyDeviceToHost) ||
             (source == side::device) == (kind == cudaMemcpyHostToDevice))
             misuse("a copy has a pointer on the wrong side");
+        tally.bytes_up += kind == cudaMemcpyHostToDevice ? width * height : 0;
+        tally.bytes_down += kind == cudaMemcpyDeviceToHost ? width * height : 0;
         enqueue(stream, [=] {
             for (size_t row = 0; row < height; row++)
                 memcpy(static_cast<char *>(to) + row * to_pitch,
