@@ -32,10 +32,17 @@ static inline bool suits_tensor_cores(size_t rows, size_t depth, size_t cols) {
 
 // The most device memory that a product takes, beside its matrices.
 static inline uint64_t gpu_bitmatrix_scratch(size_t rows, size_t depth, size_t cols) {
+    // There is at most one partial product for each word of depth.
+    double partials = (double)divide_up(depth, 64) * (double)rows * 4 * (double)divide_up(cols, 32);
+    uint64_t for_tables = partials < GPU_PRODUCT_PASSING_BYTES
+                              ? (uint64_t)partials
+                              : (uint64_t)GPU_PRODUCT_PASSING_BYTES;
     if (!suits_tensor_cores(rows, depth, cols))
-        return GPU_PRODUCT_PASSING_BYTES;
-    return GPU_PRODUCT_PASSING_BYTES + round_up(depth, TENSOR_STAGE_BITS) / 8 *
-                                           (round_up(cols, TENSOR_TILE_COLS) + TENSOR_TILE_ROWS);
+        return for_tables;
+    uint64_t packed_row = round_up(depth, TENSOR_STAGE_BITS) / 8;
+    uint64_t slab_rows = min_u64(rows, GPU_PRODUCT_PASSING_BYTES / packed_row + 1);
+    return for_tables +
+           packed_row * (round_up(slab_rows, TENSOR_TILE_ROWS) + round_up(cols, TENSOR_TILE_COLS));
 }
 
 END_C

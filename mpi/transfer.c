@@ -61,7 +61,7 @@ static bool fits(struct demand demand, const struct member *member,
         return !assignment->use_gpu || demand.uploaded <= assignment->gpu_room_bytes;
     uint64_t needed = demand.all + task_scratch_bytes(task, member->threads);
     return overlaps && needed <= member->memory_bytes &&
-           (!task->on_gpu || !member->gpu_uuid[0] || needed <= member->gpu_bytes);
+           (!task->on_gpu || !member->gpu_uuid[0] || needed + task->gpu_bytes <= member->gpu_bytes);
 }
 
 bool transfer_fit(struct span *chunk, const struct dispatcher *dispatcher,

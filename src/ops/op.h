@@ -32,6 +32,7 @@ struct task {
     const char *noun;       // and what they are, such as "subsets"; NULL for no rate
     uint64_t scratch_bytes; // memory that a rank needs beside the blocks of a chunk
     uint64_t thread_bytes;  // and what each of its threads needs beyond that
+    uint64_t gpu_bytes;     // and what its GPU needs beyond scratch_bytes
     bool on_gpu;            // `run` can use a GPU
     // Bit i: the result may take the place of input i, if their shapes are equal. Each chunk must
     // then read only the block of that input that it makes.

@@ -6,6 +6,8 @@
 
 extern const struct op op_dft, op_idft, op_encode, op_lde, op_mul;
 extern const struct op op_and, op_or, op_xor, op_andnot, op_lut;
+extern const struct op op_matmul, op_transpose, op_reach, op_closure, op_rank, op_echelon,
+    op_kernel;
 extern const struct op op_census, op_load, op_random;
 
 // In the order of --help.
@@ -18,6 +20,14 @@ const struct op *const operations[] = {
     &op_idft,
     &op_encode,
     &op_lde,
+    // Bit matrices
+    &op_matmul,
+    &op_transpose,
+    &op_rank,
+    &op_echelon,
+    &op_kernel,
+    &op_reach,
+    &op_closure,
     // Element by element
     &op_mul,
     &op_and,

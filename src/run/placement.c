@@ -33,7 +33,8 @@ static uint64_t gpu_need(const struct placement *placement, struct span *chunk) 
 }
 
 static bool measure_gpu_room(struct placement *placement, struct error *error) {
-    uint64_t available, scratch = placement->launch->task->scratch_bytes;
+    const struct task *task = placement->launch->task;
+    uint64_t available, scratch = task->scratch_bytes + task->gpu_bytes;
     if (!gpu_available_bytes(run_gpu(placement->run), &available, error))
         return false;
     available = (uint64_t)(GPU_MEMORY_SHARE * (double)available);
