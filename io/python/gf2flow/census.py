@@ -1,0 +1,101 @@
+"""A census and the classes that it lists."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .storage import Array, Attributes, join_words
+
+MASKS_AT_ONCE = 1 << 14  # keeps the unpacked bits in cache
+
+
+class Classes:
+    """The affine classes that `keep` listed, on disk.
+
+    `rows` is anything that indexes a NumPy array, so a long list can be read in parts.
+    """
+
+    def __init__(self, columns: dict[str, Array]) -> None:
+        self._columns = columns
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} classes>"
+
+    def __len__(self) -> int:
+        return len(self._columns["k"])
+
+    def table(self, rows: Any = slice(None)) -> pd.DataFrame:
+        """A row for each class, indexed by its place in the whole list."""
+        places = self._places(rows)
+        return _frame({name: column[places] for name, column in self._columns.items()}, places)
+
+    def points(self, rows: Any = slice(None)) -> list[list[int]]:
+        """One set of each class, as its points in increasing order."""
+        places = self._places(rows)
+        sizes = self._columns["k"][places]
+        lists = np.empty(len(places), object)
+        for k in np.unique(sizes).tolist():
+            sets = self.point_array(k, places[sizes == k])
+            lists[sizes == k] = np.fromiter(sets.tolist(), object, len(sets))
+        return list(lists)
+
+    def point_array(self, k: int, rows: Any = slice(None)) -> Array:
+        """The sets of size `k` among `rows`, as [sets, k] points in uint8."""
+        places = self._places(rows)
+        places = places[self._columns["k"][places] == k]
+        points = np.empty((len(places), k), np.uint8)
+        for first in range(0, len(places), MASKS_AT_ONCE):
+            masks = self._columns["mask"][places[first : first + MASKS_AT_ONCE]].view(np.uint8)
+            bits = np.unpackbits(masks, bitorder="little").view(bool)
+            points_in_space = 8 * masks.shape[1]  # a power of 2
+            found = np.flatnonzero(bits) & (points_in_space - 1)
+            points[first : first + MASKS_AT_ONCE] = found.reshape(len(masks), k)
+        return points
+
+    def _places(self, rows: Any) -> Array:
+        if isinstance(rows, slice):
+            return np.arange(*rows.indices(len(self)))
+        places = np.atleast_1d(rows)
+        if places.dtype == bool and places.shape == (len(self),):
+            return np.flatnonzero(places)
+        if places.size and (places.dtype.kind not in "iu" or places.ndim > 1):
+            raise IndexError(f"rows must be a slice, row numbers or a mask of {len(self)} rows")
+        places = places.astype(np.intp)
+        return np.where((places < 0) & (places >= -len(self)), places + len(self), places)
+
+
+class Census:
+    """The counts of a census, in `table`: columns `k`, each of `by`, and `count`."""
+
+    def __init__(
+        self, name: str, attrs: Attributes, columns: dict[str, Array], classes: Classes | None
+    ) -> None:
+        self.name = name
+        self.attrs = attrs
+        self.m = int(attrs["m"])
+        self.by = [column for column in columns if column not in ("k", "count")]
+        self.partial: str | None = attrs["covers"] if attrs["partial"] else None
+        self.table = _frame(columns, None)
+        self._classes = classes
+
+    def __repr__(self) -> str:
+        part = f", only {self.partial}" if self.partial else ""
+        return f"<census {self.name}: m = {self.m}, k = {self.attrs['k']}{part}>"
+
+    @property
+    def classes(self) -> Classes:
+        if self._classes is None:
+            raise ValueError(f"the census {self.name} lists no classes; run it with --keep")
+        return self._classes
+
+
+def _frame(columns: dict[str, Array], index: Array | None) -> pd.DataFrame:
+    """Wide columns hold Python's integers, so that sums and products stay exact."""
+    series = {
+        name: pd.Series(join_words(column), index, object)
+        if column.ndim == 2
+        else pd.Series(column.astype(np.int64), index)
+        for name, column in columns.items()
+    }
+    return pd.DataFrame(series, copy=False)

@@ -1,0 +1,82 @@
+"""Matrices of bits and of field elements."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .storage import Array, Attributes, join_words
+
+
+class Matrix:
+    """A matrix on disk. Index it as a NumPy array to read that part; `matrix[:]` is all of it.
+
+    Bits come as 0 and 1 in uint8. An element of field 128 is two uint64, low word first.
+    """
+
+    def __init__(self, name: str, attrs: Attributes, stored: Array) -> None:
+        self.name = name
+        self.attrs = attrs
+        self.stored = stored  # as in the file, with bits packed
+        self.field: int = attrs["field"]
+        self.shape: tuple[int, int] = (
+            len(stored),
+            attrs["cols"] if self.field == 1 else stored.shape[1],
+        )
+
+    def __repr__(self) -> str:
+        entries = "bits" if self.field == 1 else f"of field {self.field}"
+        return f"<matrix {self.name}: {self.shape[0]} x {self.shape[1]} {entries}>"
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, key: Any) -> Array:
+        rows, cols = _rows_and_cols(key)
+        if self.field != 1:
+            return np.array(self.stored[rows, cols])
+        if isinstance(cols, slice):
+            return self._bit_range(rows, range(self.shape[1])[cols])
+        return self._chosen_bits(rows, np.asarray(cols))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[:], dtype)
+
+    def integers(self, rows: Any = slice(None), cols: Any = slice(None)) -> Array:
+        """`matrix[rows, cols]`, with each element as one of Python's integers."""
+        part = self[rows, cols]
+        return join_words(part) if self.field == 128 else part.astype(object)
+
+    def _bit_range(self, rows: Any, cols: range) -> Array:
+        if cols.step != 1 or not cols:
+            indices = np.arange(cols.start, cols.stop, cols.step)
+            return _select_bits(self.stored[rows, :][..., indices // 8], indices)
+        packed = self.stored[rows, cols.start // 8 : (cols.stop + 7) // 8]
+        skipped = cols.start % 8
+        return np.unpackbits(packed, -1, skipped + len(cols), "little")[..., skipped:]
+
+    def _chosen_bits(self, rows: Any, cols: Array) -> Array:
+        width = self.shape[1]
+        if cols.dtype == bool and cols.shape == (width,):
+            cols = np.flatnonzero(cols)
+        if cols.size and (
+            cols.dtype.kind not in "iu" or cols.min() < -width or cols.max() >= width
+        ):
+            raise IndexError(f"{cols} does not select from {width} columns")
+        cols = cols.astype(np.intp) % max(width, 1)
+        return _select_bits(self.stored[rows, cols // 8], cols)
+
+
+def _rows_and_cols(key: Any) -> tuple[Any, Any]:
+    indices = key if isinstance(key, tuple) else (key, ...)
+    if len(indices) != 2 or any(index is None for index in indices):
+        raise IndexError("a matrix takes one index, or two")
+    rows, cols = (slice(None) if index is ... else index for index in indices)
+    if not isinstance(rows, slice) and np.ndim(rows) > 1 and np.asarray(rows).dtype == bool:
+        raise IndexError("a mask selects rows or columns; for entries, use matrix[:][mask]")
+    return rows, cols
+
+
+def _select_bits(holders: Array, cols: Array) -> Array:
+    """Takes each column's bit from the byte that holds it."""
+    return np.asarray(holders >> (cols % 8).astype(np.uint8) & np.uint8(1))
