@@ -29,9 +29,9 @@ struct sweep {
     unsigned planes; // of the widest twiddle; the groups may have more unless a side holds words
     bool inverse;
     const struct twiddle_tables *tables;
-    size_t ahead; // if not 0, the distance at which to fetch the input, or else the output
-    bool fetch_out;
-    bool streams; // the output bypasses the cache; only with one plane and aligned vectors
+    size_t ahead;   // if not 0, how far ahead to prefetch
+    bool fetch_out; // in the output, not the input
+    bool streams;   // the output bypasses the cache; only with one plane and aligned vectors
 };
 
 // Wide shifts work on bundles: a vector's worth of whole elements, as 8 or 16 planes.

@@ -115,9 +115,7 @@ static unsigned cut_stages(unsigned *cuts, const struct planner *planner, unsign
 // Tiles of a few short rows would be mostly overhead, so each takes several blocks or cosets.
 static void grow_tiles(struct pass *pass, const struct planner *planner, unsigned max_log_rows) {
     const struct transform *transform = planner->transform;
-    size_t *count = pass->cosets > 1 ? &pass->cosets : &pass->blocks;
-    if (pass->cosets > 1 && pass->blocks > 1)
-        return;
+    size_t *count = pass->cosets > 1 ? &pass->cosets : &pass->blocks; // never both
     // The rows of a tile have consecutive points only if it starts at a multiple of its height.
     uint64_t start = transform->first_coset << (highest_one(transform->in.rows) - pass->stages);
     for (; (*count | start) % 2 == 0 && pass->log_rows < max_log_rows &&
@@ -140,6 +138,7 @@ void passes_plan(struct passes *passes, const struct transform *transform,
         planner.tuning.wide_bytes = min_u64(planner.tuning.wide_bytes, share);
     }
     unsigned cuts[MAX_PASSES + 1], count = cut_stages(cuts, &planner, tuning->far_stages);
+    // The last cut leaves `near` stages, of which an awkward width splits off the lowest.
     unsigned near = cuts[count - 1], ragged = ragged_stages(&planner);
     bool near_fits = planner.row_bytes << near <= near_tile_bytes(&planner);
     passes->nested = near_fits && works_in_place(&planner) && ragged > 0 && near > ragged;

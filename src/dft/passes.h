@@ -11,10 +11,12 @@
 struct pass {
     const struct transform *transform;
     struct matrix in;
-    unsigned low, stages, log_rows, in_log_rows;
-    unsigned planes, shift_planes; // as in a tile
+    unsigned low;
+    // As in its tiles.
+    unsigned stages, log_rows, in_log_rows, planes, shift_planes;
+    size_t unit;
     bool streams;
-    size_t unit;           // the bytes that kernels take at a time
+
     size_t blocks, cosets; // of `in`, and how many times the output repeats them
     size_t lines, line_bytes, strips, strip_bytes;
 };

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-enum { FETCH_DISTANCE = 256, LONG_ROW = 2048 };
+// A sweep fetches ahead within rows that are long, and otherwise in the rows that come next.
+enum { LONG_ROW = 2048, FETCH_DISTANCE = 256 };
 
 // A tile while it runs. Its words come from `source`, the stages work on groups in `home`, and the
 // words go to `target`. The first and last are the matrix if whole units can be moved there.
@@ -47,7 +48,8 @@ static void store(const struct state *state, size_t first, size_t count) {
         state->worker->kernels->copy_rows(out, target, count, state->tile->span);
 }
 
-// The sweep over 2^log_rows rows that starts just below stage `top`, as deep as pays.
+// The sweep over 2^log_rows rows that starts just below stage `top`, as deep as it can be
+// without widening its twiddles. Sweeps that meet the words or trade lanes take whole groups.
 static struct sweep plan_sweep(const struct state *state, size_t first, unsigned log_rows,
                                unsigned top) {
     const struct tile *tile = state->tile;

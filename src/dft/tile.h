@@ -12,7 +12,8 @@ struct tile {
     unsigned log_rows, in_log_rows, stages;
     size_t span;
     // A row's bytes with padding: whole units, or a power of two that gives the tile two or more.
-    size_t width, unit;
+    size_t width;
+    size_t unit;     // the bytes of a group, or with a further shift those of a bundle
     uint32_t index;  // of the first row's point, were these the lowest stages of a transform
     unsigned planes; // enough for every twiddle
     u128 shift;      // the index of a further shift, if `shift_planes` is not 0
