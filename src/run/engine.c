@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "run/value.h"
 
 static void drop_mirror(struct mirror *mirror, struct gpu *gpu) {
     if (mirror->bytes)
@@ -46,7 +47,7 @@ static bool self_test(struct engine *engine, struct error *error) {
 static bool reflect(struct matrix *matrix, struct mirror *mirror, struct gpu *gpu,
                     struct error *error) {
     size_t size = matrix->rows * matrix_row_bytes(*matrix);
-    if (!mirror->bytes || size > mirror->capacity) {
+    if (!mirror->bytes || needs_other_room(size, mirror->capacity)) {
         drop_mirror(mirror, gpu);
         if (!(mirror->bytes = gpu_allocate(gpu, size, error)))
             return false;

@@ -5,7 +5,7 @@
 bool staging_take(struct matrix *matrix, struct staging *staging, unsigned field,
                   struct block block, struct error *error) {
     size_t size = block_bytes(field, block);
-    if (!staging->bytes || size > staging->capacity) {
+    if (!staging->bytes || needs_other_room(size, staging->capacity)) {
         staging_free(staging);
         if (!(staging->bytes = allocate_bulk(size, error)))
             return false;

@@ -25,6 +25,12 @@ struct staging {
     struct block block;
 };
 
+// Memory for blocks is kept, unless it is too small or a chunk has no use for it at all: such a
+// chunk was cut to fit on the assumption that it is free.
+static inline bool needs_other_room(size_t size, size_t capacity) {
+    return size > capacity || (size == 0 && capacity > 0);
+}
+
 // A matrix without gaps and with unset bytes, in place of whatever the staging held.
 MUST_CHECK bool staging_take(struct matrix *matrix, struct staging *staging, unsigned field,
                              struct block block, struct error *error);
