@@ -46,6 +46,7 @@ ALWAYS_INLINE struct high_parts high_parts_of(const struct twiddle_tables *table
 struct twiddle {
     factor factors[3];
     uint8_t parts[TWIDDLE_PARTS];
+    bool known_zero;
 };
 
 ALWAYS_INLINE struct constant twiddle_constant(const struct twiddle *twiddle,
@@ -84,7 +85,8 @@ ALWAYS_INLINE void butterflies(vector legs[][WORD_PLANES], const struct twiddle 
             unsigned node = ((1u << depth) + leg) >> (stage + 1);
             if (inverse)
                 vectors_add(v, u, planes);
-            add_product(u, v, twiddle_constant(tree + node, bytes, planes), planes);
+            if (!tree[node].known_zero)
+                add_product(u, v, twiddle_constant(tree + node, bytes, planes), planes);
             if (!inverse)
                 vectors_add(v, u, planes);
         }
@@ -124,13 +126,14 @@ enum sweep_kind {
     SWEEP_INNER,   // in place on groups
     SWEEP_READING, // from words to groups
     SWEEP_WRITING, // and back
+    SWEEP_ORIGIN,  // any rows of the one block at index 0, where many twiddles are 0
     SWEEP_ANY,
 };
 
 ALWAYS_INLINE void sweep_with(const struct sweep *request, unsigned depth, unsigned planes,
                               bool inverse, enum sweep_kind kind) {
     struct sweep s = *request; // stores of bytes could otherwise change it
-    if (kind != SWEEP_ANY) {
+    if (kind != SWEEP_ORIGIN && kind != SWEEP_ANY) {
         s.in.bytes = kind == SWEEP_INNER ? s.out.bytes : s.in.bytes;
         s.in.stride = s.out.stride = s.span;
         s.leg_rows = 1;
@@ -151,6 +154,7 @@ ALWAYS_INLINE void sweep_with(const struct sweep *request, unsigned depth, unsig
             unsigned level = highest_one(node), stage = depth - 1 - level;
             uint32_t index = (s.index ^ block << depth) >> stage ^ 2 * (node - (1u << level));
             twiddle_set(tree + node, s.tables, bytes, index, high[stage], planes);
+            tree[node].known_zero = kind == SWEEP_ORIGIN && node == 1u << level;
         }
         size_t first = (block << depth) * s.leg_rows;
         for (size_t row = first; row < first + s.leg_rows; row++)
@@ -162,7 +166,9 @@ ALWAYS_INLINE void sweep_with(const struct sweep *request, unsigned depth, unsig
 ALWAYS_INLINE void sweep_planes(const struct sweep *s, unsigned planes, bool inverse) {
     bool common = s->in.stride == s->span && s->out.stride == s->span && s->leg_rows == 1 &&
                   !s->ahead && !s->streams && s->depth == depth_for(planes);
-    if (common && !s->in_words && !s->out_words && s->in.bytes == s->out.bytes) {
+    if (planes == 1 && s->index == 0 && s->blocks == 1 && s->depth == MAX_DEPTH) {
+        sweep_with(s, MAX_DEPTH, planes, inverse, SWEEP_ORIGIN);
+    } else if (common && !s->in_words && !s->out_words && s->in.bytes == s->out.bytes) {
         sweep_with(s, depth_for(planes), planes, inverse, SWEEP_INNER);
     } else if (common && planes > 1 && s->in_words && !s->out_words) {
         sweep_with(s, depth_for(planes), planes, inverse, SWEEP_READING);
