@@ -1,0 +1,154 @@
+"""The transforms on the CPU: in memory beside the prototype, and from file to file."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from timing import Bench, best_seconds, print_table, run
+
+COMPILER = ["cc", "-O3", "-fopenmp", "-fno-tree-reassoc", "-fno-tree-ter", "-march=native"]
+PROTOTYPE_FLAGS = {"avx2": ["-mno-avx512f"], "avx512": ["-DGF"]}
+BYTES_TIMED = 1 << 30  # in the repeats of one figure
+PIECE = 8 << 20
+
+
+@dataclass(frozen=True)
+class Case:
+    log_rows: int
+    cols: int
+    added_bits: int = 0
+    field: int = 128
+    operation: str = "forward"
+    shift_bits: int = 0
+    threads: int = 1
+
+    @property
+    def size(self) -> int:
+        return self.field // 8 * self.cols << self.log_rows + self.added_bits
+
+    @property
+    def repeats(self) -> int:
+        return min(max(BYTES_TIMED // self.size, 4), 500)
+
+    def __str__(self) -> str:
+        rate = f", rate 1/{1 << self.added_bits}" if self.added_bits else ""
+        field = f" of {self.field} bits" if self.field != 128 else ""
+        return f"2^{self.log_rows} x {self.cols}{field}{rate}"
+
+
+SHAPES = [Case(16, 1), Case(20, 1), Case(24, 1), Case(16, 16), Case(20, 16), Case(18, 16, 2)]
+
+# Each beside a 128-bit shape of about its size.
+OTHER_SHAPES = [
+    (Case(22, 3), Case(20, 16)),
+    (Case(18, 65), Case(20, 16)),
+    (Case(20, 32, field=64), Case(20, 16)),
+    (Case(20, 64, field=32), Case(20, 16)),
+    (Case(16, 128, field=16), Case(16, 16)),
+    (Case(8, 65536, field=8), Case(16, 16)),
+    (Case(22, 1, field=32), Case(20, 1)),
+    (Case(20, 3, field=32), Case(20, 1)),
+    (Case(16, 65, field=32), Case(16, 16)),
+]
+
+
+class Timer:
+    """Milliseconds for cases on one instruction set, each measured once."""
+
+    def __init__(self, bench: Bench, isa: str) -> None:
+        self.words = [str(bench.program("bench_dft")), isa]
+        self.ms = cache(self._measure)
+
+    def runs_here(self) -> bool:
+        tiny = [*self.words, "forward", "8", "0", "1", "0", "0", "1", "1"]
+        return subprocess.run(tiny, capture_output=True, check=False).returncode == 0
+
+    def _measure(self, case: Case) -> float:
+        shape = [case.field, case.log_rows, case.cols, case.added_bits, case.shift_bits]
+        return float(run([*self.words, case.operation, *shape, case.threads, case.repeats]).stdout)
+
+
+def prototype_ms(program: Path, case: Case) -> float:
+    shape = [case.field, case.log_rows, case.cols, case.added_bits]
+    report = run([program, *shape, 1, case.repeats]).stdout
+    return float(re.findall(r"wall_ms=([0-9.]+)", report)[0])
+
+
+def shape_row(timer: Timer, case: Case, prototype: Path | None) -> list[object]:
+    ms = timer.ms(case)
+    peer = prototype and prototype_ms(prototype, case)
+    inverse = "" if case.added_bits else timer.ms(replace(case, operation="inverse")) / ms
+    shifted = timer.ms(replace(case, shift_bits=128)) / ms
+    threads = ms / timer.ms(replace(case, threads=2))
+    return [case, ms, peer or "", peer / ms if peer else "", inverse, shifted, threads]
+
+
+def time_in_memory(bench: Bench) -> None:
+    timers = {isa: timer for isa in PROTOTYPE_FLAGS if (timer := Timer(bench, isa)).runs_here()}
+    prototypes = {
+        isa: bench.prototype("dft_cpu.c", isa, [*COMPILER, *PROTOTYPE_FLAGS[isa]]) for isa in timers
+    }
+    for isa, timer in timers.items():
+        # The prototype has only AVX2 code for one column.
+        print_table(
+            f"Forward transform of 128-bit elements, {isa}, one thread",
+            ["shape", "ms", "prototype ms", "speed / prototype", "inverse / forward"]
+            + ["128-bit shift / none", "speed on 2 threads / 1"],
+            (shape_row(timer, c, prototypes[isa if c.cols > 1 else "avx2"]) for c in SHAPES),
+        )
+    print_table(
+        "Other fields and widths: time per byte, over that of a 128-bit shape",
+        ["shape", "beside", *timers],
+        (
+            [a, b, *(t.ms(a) / a.size / (t.ms(b) / b.size) for t in timers.values())]
+            for a, b in OTHER_SHAPES
+        ),
+    )
+    products = [Case(8, 8192 // field, field=field, operation="mul") for field in (8, 32, 128)]
+    print_table(
+        "Products in the cache, in 10^9 elements a second",
+        ["field", *timers],
+        (
+            [c.field, *(8e-6 * c.size / c.field / t.ms(c) for t in timers.values())]
+            for c in products
+        ),
+    )
+
+
+def read_and_write(source: Path, copies: int) -> None:
+    """Reads a file once and writes `copies` times as much, as durably as a result file is."""
+    piece = bytearray(PIECE)
+    with source.open("rb", buffering=0) as reader, open("copy.bin", "wb", buffering=0) as writer:
+        while size := reader.readinto(piece):
+            for _ in range(copies):
+                writer.write(memoryview(piece)[:size])
+        os.fsync(writer.fileno())
+
+
+def file_row(bench: Bench, case: Case) -> list[object]:
+    shape = ["--field", case.field, "--rows", 1 << case.log_rows, "--cols", case.cols]
+    bench.gf2flow("random", *shape, "-o", "in.h5", "--force")
+    job = ["encode", "in.h5", "--log-inv-rate", case.added_bits, "--device", "cpu"]
+    job += ["-o", "out.h5", "--force"]
+    plain = best_seconds(partial(read_and_write, Path("in.h5"), 1 << case.added_bits))
+    alone = best_seconds(partial(bench.gf2flow, *job))
+    ranks = [
+        best_seconds(
+            partial(bench.gf2flow, *job, "--threads", 1, "--distribute", "always", ranks=n)
+        )
+        for n in (1, 2)
+    ]
+    return [case, plain, alone, alone / plain, *ranks]
+
+
+def main(bench: Bench) -> None:
+    time_in_memory(bench)
+    print_table(
+        "Transforms from file to file, in seconds, start-up included",
+        ["shape", "plain read and write", "gf2flow", "gf2flow / plain"]
+        + ["mpirun, 1 rank of 1 thread", "mpirun, 2 ranks of 1 thread"],
+        (file_row(bench, case) for case in [Case(20, 16), Case(18, 16, 2)]),
+    )
