@@ -56,6 +56,7 @@ function(gf2flow_add_program name gpu_library)
 endfunction()
 
 gf2flow_add_program(gf2flow gf2flow_gpu)
+include(cmake/install.cmake)
 
 if(GF2FLOW_TESTS)
   enable_testing()

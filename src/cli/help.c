@@ -1,16 +1,19 @@
-// --help, made from the tables of commands, options and operations.
+// --help, made from the tables of commands, options and operations. The manual page and the shell
+// completion in packaging/ are made from this text in turn.
 #include <ctype.h>
 
 #include "cli/commands.h"
 
-enum { HELP_COLUMN = 30 };
+enum { HELP_COLUMN = 34 };
 
 static void print_option(const struct parameter *parameter, char letter) {
     bool only_letter = !parameter->name[1];
     int width = letter ? printf("  -%c, --", letter) : printf(only_letter ? "  -" : "  --");
     for (const char *at = parameter->name; *at; at++, width++)
         putchar(*at == '_' ? '-' : *at);
-    if (parameter->type != PARAMETER_FLAG)
+    for (size_t i = 0; parameter->choices && parameter->choices[i]; i++)
+        width += printf("%c%s", i ? '|' : ' ', parameter->choices[i]);
+    if (parameter->hint)
         width += printf(" %s", parameter->hint);
     printf("%*s%s", width < HELP_COLUMN ? HELP_COLUMN - width : 2, "", parameter->help);
     if (parameter->fallback && parameter->type != PARAMETER_FLAG)

@@ -19,7 +19,7 @@ static const struct parameter parameters[] = {
            .least = MIN_DIMENSION, .most = MAX_DIMENSION},
     [K] = {"k", PARAMETER_SET, "SIZES", "the subsets' size: 10, or 2..16, or a list of those",
            .required = true, .least = 1, .most = MAX_POINTS},
-    [METHOD] = {"method", PARAMETER_CHOICE, "NAME", "how to count", .fallback = "auto",
+    [METHOD] = {"method", PARAMETER_CHOICE, NULL, "how to count", .fallback = "auto",
                 .choices = method_names},
     [RANGE] = {"range", PARAMETER_TEXT, "BEGIN:END",
                "count only the subsets with these colex numbers, END excluded"},

@@ -32,15 +32,13 @@ static const struct {
 static const struct parameter parameters[] = {
     [PATH] = {"file", PARAMETER_FILE, "PATH", "the file to read", .required = true},
     [DATASET] = {"dataset", PARAMETER_TEXT, "NAME", "which dataset, if an HDF5 file has several"},
-    [TYPE] = {"type", PARAMETER_CHOICE, "TYPE",
-              "hdf5, npy, raw, mtx, alist or edges, if the extension does not say",
+    [TYPE] = {"type", PARAMETER_CHOICE, NULL, "the format, if the extension does not say",
               .choices = types},
     [FIELD] = {"field", PARAMETER_NUMBER, "BITS", "1 for bits, or 8, 16, 32, 64 or 128", .least = 1,
                .most = 128},
     [COLS] = {"cols", PARAMETER_NUMBER, "N", "the number of columns of a raw file", .least = 1,
               .most = UINT64_MAX},
-    [VALUES] = {"values", PARAMETER_CHOICE, "RULE",
-                "mod2 or nonzero: what Matrix Market values and repeats mean",
+    [VALUES] = {"values", PARAMETER_CHOICE, NULL, "what Matrix Market values and repeats mean",
                 .choices = value_rules},
 };
 

@@ -12,8 +12,8 @@ static const char *const semirings[] = {
     [SEMIRING_GF2] = "gf2", [SEMIRING_BOOLEAN] = "boolean", NULL};
 
 static const struct parameter parameters[] = {
-    [SEMIRING] = {"semiring", PARAMETER_CHOICE, "gf2|boolean", "add by XOR, or by OR",
-                  .fallback = "gf2", .choices = semirings},
+    [SEMIRING] = {"semiring", PARAMETER_CHOICE, NULL, "add by XOR, or by OR", .fallback = "gf2",
+                  .choices = semirings},
 };
 
 struct workspace {

@@ -6,7 +6,7 @@
 enum parameter_type {
     PARAMETER_NUMBER, // decimal or 0x hexadecimal, from `least` to `most`
     PARAMETER_FLAG,   // true or false; on the command line, the bare option means true
-    PARAMETER_CHOICE, // one of `choices`
+    PARAMETER_CHOICE, // one of `choices`, which stand in for a hint
     PARAMETER_SET,    // numbers from `least` to `most`: 3, or 2..16, or a list of those
     PARAMETER_TEXT,   // a job file's list arrives as "a,b" and its mapping as "a=1,b=2..5"
     PARAMETER_FILE,   // a file to read; its bytes go into the content key, and its name does not
