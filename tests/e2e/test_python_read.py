@@ -29,6 +29,7 @@ def everything(tmp_path_factory):
         f"f{field}": f"op: random, field: {field}, rows: {ROWS}, cols: {COLS}, seed: 1"
         for field in FIELDS
     } | {
+        "rank": "op: rank, input: f1",
         "wide": "op: census, m: 8, k: 13..14",
         "listed": "op: census, m: 7, k: [3, 8, 9, 125], keep: all",
         "part": "op: census, k: 8, range: '5:1005'",
@@ -121,6 +122,7 @@ def test_an_empty_list_of_classes(everything):
 def test_a_result_tells_how_it_was_made(everything):
     assert list(everything.ranks) == ["host", "device", "busy_seconds"]
     assert len(everything.ranks) == 2
+    assert everything.number() == everything["rank"] == ROWS
     assert everything.attrs["gf2flow_version"] == package.__version__
     assert everything["/wide"].attrs["method"] == "orbits"
 
