@@ -131,6 +131,18 @@ static bool read_edge(struct reader *reader, struct edge *edge, struct error *er
     return check_surplus(scanner, field, error);
 }
 
+// At the end of the file, clears `*more`.
+static bool next_edge(struct reader *reader, struct edge *edge, bool *more, struct error *error) {
+    uint64_t ends[2];
+    if (reader->source_column + reader->target_column == 1 &&
+        scanner_plain_line(&reader->scanner, ends, 2, UINT32_MAX)) {
+        *edge = (struct edge){ends[reader->source_column], ends[reader->target_column]};
+        return true;
+    }
+    *more = scanner_line(&reader->scanner);
+    return !*more || read_edge(reader, edge, error);
+}
+
 static bool measure(struct matrix *matrix, const struct text_matrix *file, struct error *error) {
     struct reader reader;
     struct edge first = {0}, edge = {0};
@@ -138,9 +150,11 @@ static bool measure(struct matrix *matrix, const struct text_matrix *file, struc
         return false;
     struct scanner top = reader.scanner, highest = top; // the lines to blame
     uint64_t later_edges = 0, later_vertex = 0, vertex = max_u64(first.source, first.target);
-    for (; scanner_line(&reader.scanner); later_edges++) {
-        if (!read_edge(&reader, &edge, error))
+    for (bool more = true;; later_edges++) {
+        if (!next_edge(&reader, &edge, &more, error))
             return false;
+        if (!more)
+            break;
         later_vertex = max_u64(later_vertex, max_u64(edge.source, edge.target));
         if (later_vertex > vertex) {
             vertex = later_vertex;
@@ -162,17 +176,14 @@ static bool measure(struct matrix *matrix, const struct text_matrix *file, struc
 
 static bool fill(struct matrix matrix, const struct text_matrix *file, struct error *error) {
     struct reader reader;
-    if (!open_reader(&reader, file, error))
-        return false;
-    do {
-        struct edge edge = {0};
-        if (!read_edge(&reader, &edge, error))
-            return false;
+    struct edge edge = {0};
+    bool ok = open_reader(&reader, file, error) && read_edge(&reader, &edge, error);
+    for (bool more = true; ok && more; ok = next_edge(&reader, &edge, &more, error)) {
         if (max_u64(edge.source, edge.target) >= matrix.rows)
             return refuse_line(&reader.scanner, error, FILE_CHANGED);
         bit_set(matrix_row(matrix, edge.source), edge.target);
-    } while (scanner_line(&reader.scanner));
-    return true;
+    }
+    return ok;
 }
 
 const struct text_format edge_list_format = {measure, fill};

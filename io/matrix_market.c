@@ -109,7 +109,7 @@ static bool read_index(struct scanner *scanner, uint64_t *index, uint64_t count,
     return true;
 }
 
-static bool read_value(struct scanner *scanner, bool *one, struct error *error) {
+static bool read_value(struct scanner *scanner, uint64_t *one, struct error *error) {
     enum entry_values values = scanner->file->values;
     struct field field;
     struct number number;
@@ -129,6 +129,15 @@ static bool read_value(struct scanner *scanner, bool *one, struct error *error) 
                            field_excerpt(field).text);
     *one = values == VALUES_NONZERO ? !number.zero : number.odd;
     return true;
+}
+
+// An array's line has no place in it, and a pattern's has no value.
+static bool read_entry(struct scanner *scanner, const struct header *header, uint64_t *row,
+                       uint64_t *col, uint64_t *one, struct error *error) {
+    if (!header->array && (!read_index(scanner, row, header->shape.rows, "a row", error) ||
+                           !read_index(scanner, col, header->shape.cols, "a column", error)))
+        return false;
+    return (header->pattern || read_value(scanner, one, error)) && scanner_end_line(scanner, error);
 }
 
 static bool add_one(const struct scanner *scanner, struct matrix matrix, uint64_t row, uint64_t col,
@@ -156,16 +165,13 @@ static bool fill(struct matrix matrix, const struct text_matrix *file, struct er
         return false;
     uint64_t row = header.skew, col = 0; // an array goes down each column
     for (uint64_t done = 0; done < header.entries; done++) {
-        if (!scanner_line(&scanner))
+        uint64_t one = 1;
+        bool taken = header.array && scanner_plain_line(&scanner, &one, 1, 1);
+        if (!taken && !scanner_line(&scanner))
             return refuse_line(&scanner, error,
                                "the file ends after %" PRIu64 " of its %" PRIu64 " entries", done,
                                header.entries);
-        bool one = true;
-        if (!header.array && (!read_index(&scanner, &row, matrix.rows, "a row", error) ||
-                              !read_index(&scanner, &col, matrix.cols, "a column", error)))
-            return false;
-        if ((!header.pattern && !read_value(&scanner, &one, error)) ||
-            !scanner_end_line(&scanner, error) ||
+        if ((!taken && !read_entry(&scanner, &header, &row, &col, &one, error)) ||
             (one && !add_one(&scanner, matrix, row, col, header.mirrored, error)))
             return false;
         if (header.array && ++row == matrix.rows) {

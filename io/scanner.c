@@ -8,8 +8,9 @@
 
 enum { EXPONENT_LIMIT = 1000000000, SAFE_DIGITS = 19 }; // so many digits always fit in 64 bits
 
-static bool starts_with(const struct text_matrix *file, const char *magic) {
-    return file->size >= strlen(magic) && memcmp(file->text, magic, strlen(magic)) == 0;
+static bool starts_with(struct field text, const char *start) {
+    size_t length = strlen(start);
+    return (size_t)(text.end - text.begin) >= length && memcmp(text.begin, start, length) == 0;
 }
 
 bool scanner_open(struct scanner *scanner, const struct text_matrix *file, struct error *error) {
@@ -17,12 +18,13 @@ bool scanner_open(struct scanner *scanner, const struct text_matrix *file, struc
     *scanner = (struct scanner){.file = file, .next_line = file->text};
     if (file->size == 0)
         return refuse_line(scanner, error, "the file is empty");
-    if (starts_with(file, "\x1F\x8B") || starts_with(file, "PK\x03\x04"))
+    struct field all = {file->text, file->text + file->size};
+    if (starts_with(all, "\x1F\x8B") || starts_with(all, "PK\x03\x04"))
         return refuse_line(scanner, error, "the file is compressed; unpack it first");
-    if (starts_with(file, "\xFF\xFE") || starts_with(file, "\xFE\xFF") ||
+    if (starts_with(all, "\xFF\xFE") || starts_with(all, "\xFE\xFF") ||
         memchr(file->text, 0, min_u64(file->size, 4)))
         return refuse_line(scanner, error, "the file is UTF-16 or not text; save it as UTF-8");
-    if (starts_with(file, byte_order_mark))
+    if (starts_with(all, byte_order_mark))
         scanner->next_line += strlen(byte_order_mark);
     return true;
 }
@@ -49,12 +51,35 @@ static const char *skip_blanks(const char *at, const char *end) {
     return at;
 }
 
+// False if there are none, or so many that they might not fit.
+static bool take_digits(const char **text, const char *end, uint64_t *number) {
+    const char *begin = *text, *at = begin;
+    uint64_t value = 0;
+    for (; at < end && is_digit(*at); at++)
+        value = value * 10 + (uint64_t)(*at - '0');
+    *number = value;
+    *text = at;
+    return at > begin && at - begin <= SAFE_DIGITS;
+}
+
+// A spreadsheet's failed cell is no comment, or its line would vanish without a word.
+static bool starts_comment(const char *at, const char *end) {
+    static const char *const failures[] = {"#N/A",  "#REF!",  "#VALUE!", "#DIV/0!",
+                                           "#NUM!", "#NAME?", "#NULL!"};
+    if (*at != '#')
+        return *at == '%';
+    for (size_t i = 0; i < LENGTH_OF(failures); i++)
+        if (starts_with((struct field){at, end}, failures[i]))
+            return false;
+    return true;
+}
+
 bool scanner_any_line(struct scanner *scanner) {
     const char *at = scanner->next_line, *end = scanner->file->text + scanner->file->size;
     if (at == end)
         return false;
     scanner->at = scanner->line.begin = at;
-    while (at < end && (*at > '%' || !(is_line_end(*at) || *at == '#' || *at == '%')))
+    while (at < end && (*at > '%' || !(is_line_end(*at) || starts_comment(at, end))))
         at++;
     scanner->line.end = scanner->comment.begin = at;
     while (at < end && !is_line_end(*at))
@@ -86,6 +111,22 @@ bool scanner_line(struct scanner *scanner) {
         return true;
     }
     return false;
+}
+
+bool scanner_plain_line(struct scanner *scanner, uint64_t *numbers, size_t count, uint64_t most) {
+    const char *at = scanner->next_line, *end = scanner->file->text + scanner->file->size;
+    for (size_t i = 0; i < count; i++, at++) {
+        if (!take_digits(&at, end, &numbers[i]) || numbers[i] > most || at == end)
+            return false;
+        bool last = i + 1 == count;
+        at += last && *at == '\r' && at + 1 < end;
+        if (last ? *at != '\n' : !is_blank(*at) && *at != ',')
+            return false;
+    }
+    scanner->next_line = at;
+    scanner->at = NULL;
+    scanner->line_number++;
+    return true;
 }
 
 bool scanner_field(struct scanner *scanner, struct field *field) {
@@ -198,11 +239,7 @@ bool field_number(struct field field, struct number *number) {
 bool field_count(const struct scanner *scanner, struct field field, uint64_t *count,
                  const char *what, struct error *error) {
     const char *at = field.begin;
-    uint64_t value = 0;
-    for (; at < field.end && is_digit(*at); at++)
-        value = value * 10 + (uint64_t)(*at - '0');
-    *count = value;
-    if (at == field.end && at > field.begin && at - field.begin <= SAFE_DIGITS)
+    if (take_digits(&at, field.end, count) && at == field.end)
         return true;
     struct number number;
     if (!field_number(field, &number) || !number.whole || number.negative)

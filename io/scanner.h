@@ -35,6 +35,10 @@ MUST_CHECK bool scanner_open(struct scanner *scanner, const struct text_matrix *
 bool scanner_any_line(struct scanner *scanner);
 bool scanner_line(struct scanner *scanner);
 
+// A short cut for the commonest lines. If the next one is just `count` numbers up to `most`, with
+// a single space, tab or comma between them, this takes it whole. Otherwise it takes nothing.
+bool scanner_plain_line(struct scanner *scanner, uint64_t *numbers, size_t count, uint64_t most);
+
 // The line's next field, without the blanks or quotes around it. False at the end of the line.
 bool scanner_field(struct scanner *scanner, struct field *field);
 

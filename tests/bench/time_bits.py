@@ -1,6 +1,5 @@
 """Bit matrices: products and ranks beside M4RI, closures beside SciPy, text files, and the GPU."""
 
-from functools import partial
 from pathlib import Path
 
 import h5py
@@ -36,15 +35,27 @@ def scipy_closure(graph: csr_matrix) -> NDArray[np.uint8]:
     return np.asarray(rows[labels].view(np.uint8)[:, : -(-len(labels) // 8)])
 
 
+def sparse_from_bits(packed: NDArray[np.uint8]) -> csr_matrix:
+    """Only the bytes that hold edges are unpacked."""
+    rows, places = np.divmod(np.flatnonzero(packed != 0), packed.shape[1])
+    which, bits = np.nonzero(np.unpackbits(packed[rows, places, None], 1, bitorder="little"))
+    ends = rows[which], 8 * places[which] + bits
+    return csr_matrix((np.ones(len(which)), ends), (len(packed), len(packed)))
+
+
 def time_closure(bench: Bench, size: int, acyclic: bool) -> list[object]:
     graph = random_graph(size, acyclic)
     np.savetxt("graph.txt", np.transpose(graph.nonzero()), "%d")
-    peer = best_seconds(partial(scipy_closure, graph))
-    ours = bench.node_seconds("closure", "closure", "graph.txt", "--reflexive", "--threads", 1)
-    with h5py.File("timed.h5") as file:
-        if not np.array_equal(file["closure"], scipy_closure(graph)):
+    bench.gf2flow("load", "graph.txt", "-o", "graph.h5", "--force")
+    ours = bench.node_seconds("closure", "closure", "graph.h5", "--reflexive", "--threads", 1)
+    with h5py.File("graph.h5") as given, h5py.File("timed.h5") as result:
+        packed = given["load"][()]
+        if not np.array_equal(result["closure"], scipy_closure(sparse_from_bits(packed))):
             raise RuntimeError("the closures differ")
-    return [size, "acyclic" if acyclic else "random", 1e3 * peer, 1e3 * ours, peer / ours]
+    from_bits = best_seconds(lambda: scipy_closure(sparse_from_bits(packed)))
+    from_sparse = best_seconds(lambda: scipy_closure(graph))
+    peers = [1e3 * from_bits, from_bits / ours, 1e3 * from_sparse, from_sparse / ours]
+    return [size, "acyclic" if acyclic else "random", 1e3 * ours, *peers]
 
 
 def print_program(title: str, program: Path) -> None:
@@ -56,7 +67,15 @@ def main(bench: Bench) -> None:
     print_program("Bit matrices beside M4RI", bench.program("bench_bitmatrix_m4ri"))
     print_table(
         f"Closure at degree {DEGREE}, one thread, beside SciPy's components and bitset unions",
-        ["vertices", "graph", "SciPy ms", "gf2flow ms", "times SciPy"],
+        [
+            "n",
+            "graph",
+            "ms",
+            "SciPy from the same bits, ms",
+            "ratio",
+            "from its own CSR, ms",
+            "ratio",
+        ],
         (time_closure(bench, n, acyclic) for n in (1000, 4096, 16384) for acyclic in (False, True)),
     )
     print_program("Reading text matrices", bench.program("bench_text_matrix"))

@@ -105,6 +105,7 @@ TEST(matrix_market_faults) {
         {COORDINATE("integer general") "2 2 1\n1 1", "in:3: expected a value"},
         {COORDINATE("real general") "2 2 1\n1 1 nan\n", "in:3: expected a value, but found 'nan'"},
         {COORDINATE("real general") "2 2 1\n1 1 1e\n", "in:3: expected a value"},
+        {ARRAY("integer general") "2 1\r\n1\r\n2\r\n", "in:4: the value 2 is even"},
         {ARRAY("integer general") "2 2\n1 0\n0 1\n", "in:3: expected the end of the line"},
         {ARRAY("integer general") "2 2\n1\n0\n0\n", "in:5: the file ends after 3 of its 4"},
     };
@@ -147,6 +148,7 @@ TEST(edge_lists) {
         {",source,target\n0,0,1\n1,1,2\n", graph},
         {"to\tfrom\tlast seen\tweight\n1\t0\t7\t1\n2\t1\t8\t1\n", graph},
         {"0.0 1.000000e+00\n1 2 {'weight': 2, 'day': 3}\n", graph},
+        {"target,source\r\n1,0\r\n2,1\r\n1 0\r2 1\r", graph},
         {"2 2\n", "000/000/001"},
         {"5 4\n4 3\n3 2\n2 1\n1 0\n", "000000/100000/010000/001000/000100/000010"},
         {"# only this\nsource,target\n", "in:2: the file has no edges"},
@@ -155,6 +157,7 @@ TEST(edge_lists) {
         {"x 2\n0 1\n", "in:1: expected a vertex"},
         {"ann bob\nbob cat\n", "in:2: expected a vertex"},
         {"0,1\n1,,2\n", "in:2: expected a vertex"},
+        {"0,1\n#N/A,2\n", "in:2: expected a vertex, a whole number from 0, but found '#N/A'"},
         {"0 1.5\n", "in:1: expected a vertex"},
         {"1,234\t5\n", "in:1: expected a vertex"},
         {"0 1 1 0\n1 0 0 1\n", "in:1: too many numbers"},
