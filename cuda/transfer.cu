@@ -86,6 +86,12 @@ bool claim(struct staging &staging, struct error *error) {
     return true;
 }
 
+// After a failure, no copy may still be using a buffer or memory that the caller will free.
+bool abandon(cudaStream_t stream) {
+    (void)cudaStreamSynchronize(stream);
+    return false;
+}
+
 bool download_after(struct gpu *gpu, cudaEvent_t ready, struct matrix host, struct matrix device,
                     struct error *error) {
     auto [to, from] = sides_of(host, device);
@@ -97,7 +103,7 @@ bool download_after(struct gpu *gpu, cudaEvent_t ready, struct matrix host, stru
         struct staging &staging = gpu->staging[step % STAGING_BUFFERS];
         bool empties = step >= STAGING_BUFFERS, asks = step < count;
         if ((empties || asks) && !claim(staging, error))
-            return false;
+            return abandon(gpu->downloads);
         if (empties) {
             struct matrix piece = piece_of(to, step - STAGING_BUFFERS);
             copy_on_host(piece, staged(staging, piece));
@@ -107,7 +113,7 @@ bool download_after(struct gpu *gpu, cudaEvent_t ready, struct matrix host, stru
             if (!queue_copy(gpu->downloads, staged(staging, piece), piece, cudaMemcpyDeviceToHost,
                             error) ||
                 !CUDA_OK(cudaEventRecord(staging.copied, gpu->downloads), error))
-                return false;
+                return abandon(gpu->downloads);
         }
     }
     return true;
@@ -126,7 +132,7 @@ bool gpu_upload(struct gpu *gpu, struct matrix device, struct matrix host, struc
         copy_on_host(staged(staging, piece), piece_of(from, index));
         if (!queue_copy(gpu->queue, piece, staged(staging, piece), cudaMemcpyHostToDevice, error) ||
             !CUDA_OK(cudaEventRecord(staging.copied, gpu->queue), error))
-            return false;
+            return abandon(gpu->queue);
     }
     return true;
 }

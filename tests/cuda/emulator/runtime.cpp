@@ -106,6 +106,13 @@ template <class Body> cudaError_t on_device(Body body) {
     });
 }
 
+// These calls do their work even when they are made to fail, so that any leak is the caller's.
+template <class Body> cudaError_t tidying(Body body) {
+    std::lock_guard lock(mutex);
+    body();
+    return counted([] { return cudaSuccess; });
+}
+
 // Under AddressSanitizer, device memory can be touched only by queued work.
 void expose_device_memory([[maybe_unused]] bool exposed) {
 #ifdef __SANITIZE_ADDRESS__
@@ -274,9 +281,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr, int) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-    std::lock_guard lock(mutex);
-    wait_for_all();
-    return counted([] { return cudaSuccess; });
+    return tidying(wait_for_all);
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
@@ -284,11 +289,11 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    std::lock_guard lock(mutex);
-    wait_for(end_of(stream));
-    streams.erase(stream);
-    delete stream;
-    return emulator::call();
+    return tidying([&] {
+        wait_for(end_of(stream));
+        streams.erase(stream);
+        delete stream;
+    });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -304,8 +309,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-    delete event;
-    return emulator::call();
+    return tidying([&] { delete event; });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
@@ -349,18 +353,18 @@ cudaError_t cudaMallocHost(void **memory, size_t bytes) {
 }
 
 cudaError_t cudaFree(void *memory) {
-    return on_device([&] {
+    return tidying([&] {
         wait_for_all();
         release(memory, side::device);
     });
 }
 
 cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream) {
-    return on_device([&] { enqueue(stream, [=] { release(memory, side::device); }); });
+    return tidying([&] { enqueue(stream, [=] { release(memory, side::device); }); });
 }
 
 cudaError_t cudaFreeHost(void *memory) {
-    return on_device([&] {
+    return tidying([&] {
         wait_for_all();
         release(memory, side::pinned);
     });
