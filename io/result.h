@@ -36,6 +36,9 @@ MUST_CHECK bool result_add_table(struct key *hash, struct result_writer *writer,
 MUST_CHECK bool result_describe(struct result_writer *writer, const char *name,
                                 const struct facts *facts, struct key hash, double seconds,
                                 struct error *error);
+// Makes an output the last in the order that readers list them in.
+MUST_CHECK bool result_move_last(struct result_writer *writer, const char *name,
+                                 struct error *error);
 // Completes the file. The writer still has to be released.
 MUST_CHECK bool result_end(struct result_writer *writer, const struct provenance *provenance,
                            struct error *error);

@@ -178,6 +178,14 @@ bool result_describe(struct result_writer *writer, const char *name, const struc
     return written(h5_close(object, ok, error), writer, error);
 }
 
+bool result_move_last(struct result_writer *writer, const char *name, struct error *error) {
+    const char *aside = "\n"; // no node can have this name
+    hid_t root = writer->handle, creation = writer->link_creation;
+    return written(h5_check(H5Lmove(root, name, root, aside, creation, H5P_DEFAULT), error) &&
+                       h5_check(H5Lmove(root, aside, root, name, creation, H5P_DEFAULT), error),
+                   writer, error);
+}
+
 static bool write_ranks(hid_t root, const struct provenance *provenance, struct error *error) {
     size_t count = provenance->rank_count;
     const char **texts = allocate(2 * count, sizeof *texts, error);

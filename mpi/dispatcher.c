@@ -19,14 +19,17 @@ static bool next_chunk(struct span *chunk, const struct dispatcher *dispatcher,
                        const struct queue *queue, const struct pace *pace, unsigned rank) {
     const struct assignment *assignment = queue->assignment;
     const struct task *task = assignment->task;
+    const struct member *member = &dispatcher->team->members[rank];
     if (!queue->units_left || (rank && !assignment->shared))
         return false;
     *chunk =
         span_set_first_gap(&assignment->ledger->done, (struct span){queue->cursor, task->units});
     if (assignment->whole)
         return true;
-    *chunk = pace_next_chunk(
-        pace, task, (struct outlook){*chunk, queue->units_left, queue->ranks, queue->team_rate});
+    *chunk =
+        pace_next_chunk(pace, task,
+                        (struct outlook){*chunk, queue->units_left, queue->ranks, queue->team_rate,
+                                         task_cores(task, member->threads, member->gpu_uuid[0])});
     return transfer_fit(chunk, dispatcher, assignment, rank);
 }
 

@@ -19,6 +19,7 @@ struct outlook {
     uint64_t units_left; // in all gaps
     unsigned ranks;
     double team_rate; // the sum of the rates that are known
+    double cores;     // that this rank is worth, as a first guess
 };
 
 // A chunk at the start of the gap, never empty.

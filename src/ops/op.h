@@ -135,6 +135,8 @@ MUST_CHECK bool task_prepare(struct task *task, struct error *error);
 struct footprint task_footprint(const struct task *task, struct span *chunk);
 // The memory that a rank needs beside the blocks of a chunk.
 uint64_t task_scratch_bytes(const struct task *task, unsigned threads);
+// How many cores a rank is worth to a task, very roughly.
+double task_cores(const struct task *task, unsigned threads, bool has_gpu);
 // The operation's name and the arguments.
 MUST_CHECK bool task_facts(struct facts *facts, const struct task *task, struct error *error);
 void task_free(struct task *task);

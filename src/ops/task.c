@@ -58,6 +58,11 @@ uint64_t task_scratch_bytes(const struct task *task, unsigned threads) {
     return task->scratch_bytes + threads * task->thread_bytes;
 }
 
+double task_cores(const struct task *task, unsigned threads, bool has_gpu) {
+    enum { GPU_AS_CORES = 100 };
+    return task->on_gpu && has_gpu ? GPU_AS_CORES : threads;
+}
+
 void footprint_by_rows(struct footprint *footprint, const struct task *task UNUSED,
                        struct span *chunk) {
     footprint->output.first_row = footprint->inputs[0].first_row = chunk->begin;

@@ -24,7 +24,7 @@ struct tracker {
 struct grouper {
     struct plan *plan;
     const uint32_t *order;
-    bool eager;
+    enum fusion fusion;
     struct tracker *trackers;
     uint32_t *users;
     struct bitset *ready; // positions of element-wise nodes that could run now
@@ -50,7 +50,7 @@ static bool is_lazy_source(const struct decision *decision) {
 static bool is_fusable(const struct grouper *grouper, uint32_t node) {
     const struct task *task = plan_task(grouper->plan, node);
     return task->op->element && !is_stored(decision_of(grouper, node)) &&
-           !task->result.bounds_only && !grouper->plan->options.no_fusion;
+           !task->result.bounds_only && grouper->fusion != FUSE_NOTHING;
 }
 
 static void add_step(struct grouper *grouper, const uint32_t *members, unsigned count) {
@@ -173,14 +173,14 @@ static bool advance_head(struct grouper *grouper) {
 static void gather_candidates(struct grouper *grouper) {
     advance_head(grouper);
     grouper->candidate_count = 0;
-    if (grouper->eager)
+    if (grouper->fusion == FUSE_READY)
         for (size_t i = 0; i < grouper->freed_count; i++)
             grouper->candidates[grouper->candidate_count++] = grouper->freed[i];
     grouper->freed_count = 0;
     if (grouper->candidate_count)
         return;
-    size_t limit =
-        min_u64(grouper->head + (grouper->eager ? LOOK_AHEAD : 1), grouper->plan->member_count);
+    size_t limit = min_u64(grouper->head + (grouper->fusion == FUSE_READY ? LOOK_AHEAD : 1),
+                           grouper->plan->member_count);
     for (size_t at = grouper->head; grouper->candidate_count < CANDIDATES &&
                                     (at = bitset_next(*grouper->ready, at, limit)) < limit;
          at++)
@@ -243,11 +243,12 @@ static void index_users(struct grouper *grouper) {
     }
 }
 
-bool plan_make_groups(struct plan *plan, const uint32_t *order, bool eager, struct error *error) {
+bool plan_make_groups(struct plan *plan, const uint32_t *order, enum fusion fusion,
+                      struct error *error) {
     struct grouper grouper = {
         .plan = plan,
         .order = order,
-        .eager = eager,
+        .fusion = plan->options.no_fusion ? FUSE_NOTHING : fusion,
         .trackers = allocate(plan->job->node_count, sizeof(struct tracker), error),
         .users = allocate(plan->member_count, NODE_INPUTS * sizeof(uint32_t), error),
         .ready = bitsets_create(1, plan->member_count, error)};

@@ -68,7 +68,7 @@ static bool is_streamed(const struct plan *plan, uint32_t node) {
 }
 
 struct strategy {
-    bool eager;
+    enum fusion fusion;
     uint64_t largest_held_bytes; // a larger matrix lives on disk
 };
 
@@ -80,8 +80,8 @@ static bool try_strategy(size_t *fullest, struct plan *plan, const uint32_t *ord
             shape.kind == KIND_MATRIX && !shape.bounds_only &&
             (shape_bytes(shape) > strategy.largest_held_bytes || is_streamed(plan, order[i]));
     }
-    if (!plan_make_groups(plan, order, strategy.eager, error) ||
-        !plan_share_steps(plan, strategy.eager, error))
+    if (!plan_make_groups(plan, order, strategy.fusion, error) ||
+        !plan_share_steps(plan, strategy.fusion == FUSE_READY, error))
         return false;
     *fullest = plan_account_memory(plan);
     return true;
@@ -89,8 +89,11 @@ static bool try_strategy(size_t *fullest, struct plan *plan, const uint32_t *ord
 
 static bool fit(struct plan *plan, const uint32_t *order, struct error *error) {
     uint64_t budget = plan->options.memory_bytes, least = UINT64_MAX;
-    const struct strategy strategies[] = {
-        {true, UINT64_MAX}, {false, UINT64_MAX}, {false, budget / 4}, {false, 0}};
+    const struct strategy strategies[] = {{FUSE_READY, UINT64_MAX},
+                                          {FUSE_IN_ORDER, UINT64_MAX},
+                                          {FUSE_IN_ORDER, budget / 4},
+                                          {FUSE_IN_ORDER, 0},
+                                          {FUSE_NOTHING, 0}};
     const struct node *culprit = plan->job->nodes;
     for (size_t i = 0, fullest; i < LENGTH_OF(strategies); i++) {
         if (!try_strategy(&fullest, plan, order, strategies[i], error))

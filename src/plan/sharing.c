@@ -6,7 +6,7 @@
 
 // Rough figures: only a clear gain or loss needs to be told apart.
 static const double MESSAGE_SECONDS = 2e-3, MESSAGE_BYTES_A_SECOND = 5e9;
-static const double GPU_AS_CORES = 100, STORED_BYTES_A_SECOND = 2e9;
+static const double STORED_BYTES_A_SECOND = 2e9;
 enum { LOOK_AHEAD = 256, WAVE_STEPS_A_RANK = 2 };
 
 static const struct task *first_task(const struct plan *plan, const struct step *step) {
@@ -26,8 +26,7 @@ static void weigh(struct plan *plan, size_t index) {
     }
     for (unsigned i = 0; i < task->input_count; i++)
         bytes += (double)shape_bytes(task->inputs[i]);
-    step->seconds =
-        task->seconds / (task->on_gpu && options->has_gpu ? GPU_AS_CORES : options->threads);
+    step->seconds = task->seconds / task_cores(task, options->threads, options->has_gpu);
     // A fused group goes at the speed of memory, which no link beats.
     step->shared = options->ranks > 1 && options->sharing != SHARE_NEVER && task->op != &op_fused &&
                    (options->sharing == SHARE_ALWAYS ||

@@ -22,9 +22,15 @@ MUST_CHECK bool walk_start(struct walk *walk, struct error *error);
 MUST_CHECK bool walk_from(struct walk *walk, uint32_t root, struct error *error);
 void walk_free(struct walk *walk);
 
-// Makes the steps from the nodes in depth-first order. `eager` lets a group take in ready nodes
-// from further on, which saves passes and costs memory.
-MUST_CHECK bool plan_make_groups(struct plan *plan, const uint32_t *order, bool eager,
+// More fusion saves passes, and costs memory.
+enum fusion {
+    FUSE_READY, // also nodes from further on in the order
+    FUSE_IN_ORDER,
+    FUSE_NOTHING,
+};
+
+// Makes the steps from the nodes in depth-first order.
+MUST_CHECK bool plan_make_groups(struct plan *plan, const uint32_t *order, enum fusion fusion,
                                  struct error *error);
 // Sets each node's `step` and `last_step`.
 void plan_number_steps(struct plan *plan);

@@ -151,6 +151,16 @@ static bool end_result(struct run *run, struct error *error) {
     return ok;
 }
 
+// Outputs are written as they are made, in an order that depends on the plan.
+static bool order_outputs(struct run *run, struct error *error) {
+    const struct job *job = run->plan->job;
+    bool ok = true;
+    for (size_t i = 1; ok && i < job->output_count; i++)
+        ok = run->plan->decisions[job->outputs[i].node].stand_in == NO_NODE ||
+             result_move_last(run->writer, job->outputs[i].name, error);
+    return ok;
+}
+
 static bool save_and_stop(struct run *run, struct error *error) {
     struct error stop = *error;
     if (!run->output)
@@ -166,7 +176,7 @@ static bool save_and_stop(struct run *run, struct error *error) {
 bool run_complete(struct run *run, struct error *error) {
     if (!run_steps(run, error))
         return error->status == STATUS_STOPPED && save_and_stop(run, error);
-    return end_result(run, error) &&
+    return order_outputs(run, error) && end_result(run, error) &&
            (!run->output || (run->published = draft_publish(&run->draft, run->output, error)));
 }
 

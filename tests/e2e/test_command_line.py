@@ -186,6 +186,8 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines():
     terminal, its_end = pty.openpty()
     words = command(*ENDLESS, "--threads", 1, "--max-time")
     subprocess.run([*words, "1.5"], stderr=its_end, env=ENVIRONMENT, check=False)
-    assert re.search(r"\rcensus \[[#.]{20}\] [\d.]+% .*/s, .* left", os.read(terminal, 9999).decode())
+    assert re.search(
+        r"\rcensus \[[#.]{20}\] [\d.]+% .*/s, .* left", os.read(terminal, 9999).decode()
+    )
     log = execute([*words, 5.5], status=1).stderr
     assert "\r" not in log and re.search(r"census: [\d.]+% of .* subsets, .*/s, .* left", log)

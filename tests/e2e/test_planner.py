@@ -196,7 +196,7 @@ def test_keys_are_those_of_stored_results():
     """Users' caches, checkpoints and outputs are filed under these."""
     job(["n"], n="{op: random, field: 8, rows: 3, cols: 4, seed: 1, cache: true}")
     gf2flow("run", "job.yaml")
-    assert os.listdir("gf2flow-cache") == ["KEY.h5"]
+    assert os.listdir("gf2flow-cache") == ["04342c862589dbd2c6b81b8b973f1087.h5"]
 
 
 @pytest.mark.parametrize("damage", ["flip", "cut", "empty"])
@@ -214,7 +214,8 @@ def test_a_damaged_entry_is_made_again(damage):
 def test_jobs_can_fill_one_cache_at_once():
     cached_job()
     runs = [
-        start(command("run", "job.yaml", "-o", f"{i}.h5", "--cache", "deep/cache")) for i in range(4)
+        start(command("run", "job.yaml", "-o", f"{i}.h5", "--cache", "deep/cache"))
+        for i in range(4)
     ]
     for run in runs:
         _, stderr = run.communicate()

@@ -16,7 +16,7 @@ static struct simulation simulate(struct task task, const double rates[RANKS]) {
     struct pace paces[RANKS] = {0};
     for (uint64_t done = 0; done < task.units; simulation.chunks++) {
         unsigned rank = 0;
-        struct outlook outlook = {{done, task.units}, task.units - done, RANKS};
+        struct outlook outlook = {{done, task.units}, task.units - done, RANKS, .cores = 1};
         for (unsigned i = 0; i < RANKS; i++) {
             rank = simulation.finish[i] < simulation.finish[rank] ? i : rank;
             outlook.team_rate += pace_rate(&paces[i]);
@@ -24,7 +24,7 @@ static struct simulation simulate(struct task task, const double rates[RANKS]) {
         struct span chunk = pace_next_chunk(&paces[rank], &task, outlook);
         assert_true(chunk.begin == done && chunk.end > done && chunk.end <= task.units);
         double seconds = (double)span_length(chunk) / rates[rank];
-        pace_record(&paces[rank], span_length(chunk), seconds);
+        pace_record(&paces[rank], span_length(chunk), seconds, 0);
         simulation.finish[rank] += seconds;
         simulation.longest_chunk = fmax(simulation.longest_chunk, seconds);
         done = chunk.end;
@@ -44,8 +44,8 @@ TEST(ranks_of_very_different_rates_finish_together) {
 
 TEST(grains_are_split_only_to_feed_every_rank) {
     const double rates[RANKS] = {1, 1, 1, 1};
-    assert_int_equal(simulate((struct task){.units = 128, .grain = 16, .seconds = 128}, rates).chunks,
-                     8);
+    assert_int_equal(
+        simulate((struct task){.units = 128, .grain = 16, .seconds = 128}, rates).chunks, 8);
     assert_int_equal(simulate((struct task){.units = 32, .grain = 16, .seconds = 32}, rates).chunks,
                      RANKS);
 }
