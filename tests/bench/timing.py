@@ -34,17 +34,8 @@ def best_seconds(action: Callable[[], object], repeats: int = REPEATS) -> float:
 
 def peak_megabytes(words: Sequence[object]) -> float:
     """The peak resident memory of the largest process that a command starts."""
-    process = subprocess.Popen(
-        [str(word) for word in words],
-        env=ENVIRONMENT,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{words} failed")
-    return usage.ru_maxrss / 1000
+    # A child of this process would inherit its peak, so GNU time stands between.
+    return int(run(["/usr/bin/time", "--format=%M", *words]).stderr.split()[-1]) / 1000
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
