@@ -9,10 +9,12 @@ static struct phrase digits_of(u128 number, bool commas) {
     struct phrase phrase;
     char *end = phrase.text + sizeof phrase.text, *first = end - 1;
     *first = 0;
-    for (unsigned count = 0; number || !count; count++, number /= 10) {
+    for (unsigned count = 0; number || !count; count++) {
         if (commas && count && count % 3 == 0)
             *--first = ',';
-        *--first = (char)('0' + number % 10);
+        u128 tens = number >> 64 ? number / 10 : (uint64_t)number / 10; // far quicker in 64 bits
+        *--first = (char)('0' + (number - 10 * tens));
+        number = tens;
     }
     memmove(phrase.text, first, end - first);
     return phrase;

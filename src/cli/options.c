@@ -119,6 +119,20 @@ static bool parse_time(double *seconds, const char *option, const char *text, st
            refuse(error, "%s takes SECONDS or HH:MM:SS, above 0, not '%.60s'", option, text);
 }
 
+// HDF5 under one of these names would fail much later, in the program that it was meant for.
+static bool check_output_name(const char *path, struct error *error) {
+    static const char *const others[] = {".csv", ".json", ".mtx", ".alist",
+                                         ".npy", ".txt",  ".tsv", ".yaml"};
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < LENGTH_OF(others); i++)
+        if (strcasecmp(extension, others[i]) == 0)
+            return refuse(error,
+                          "-o writes HDF5, not %s; name it OUT.h5, and get text from that with "
+                          "gf2flow show OUT.h5 --format csv, json or mtx",
+                          extension);
+    return true;
+}
+
 // `text` is part of argv, and `number` is what it spells.
 static bool take_general(struct options *options, unsigned index, const char *text, unsigned number,
                          struct error *error) {
@@ -137,7 +151,7 @@ static bool take_general(struct options *options, unsigned index, const char *te
         return parse_time(&options->max_seconds, "--max-time", text, error);
     case OUTPUT:
         options->output = text;
-        break;
+        return check_output_name(text, error);
     case CACHE:
         options->cache = text;
         break;

@@ -1,11 +1,14 @@
 // Prints the outputs of a result file, each with its heading, and the command show.
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/console.h"
 
 // In brief, these are the most that is printed.
 enum { BRIEF_ELEMENTS = 1024, BRIEF_RECORDS = 100 };
+// A larger matrix would flood a terminal, so it goes there only when asked for by name or format.
+enum { TERMINAL_ELEMENTS = 1 << 16 };
 
 struct printer {
     const struct result_file *result;
@@ -46,9 +49,12 @@ static bool print_fact_as_json(const struct fact *fact, struct error *error) {
 // Whether the contents of a matrix, or a table's list, are printed.
 static bool shows_bulk(const struct printer *printer, const struct stored *stored) {
     const struct list *list = &stored->table.list;
-    if (stored->shape.kind != KIND_TABLE)
-        return printer->detail != DETAIL_BRIEF ||
-               max_u64(stored->shape.cols, 1) * stored->shape.rows <= BRIEF_ELEMENTS;
+    if (stored->shape.kind != KIND_TABLE) {
+        uint64_t elements = max_u64(stored->shape.cols, 1) * stored->shape.rows;
+        bool floods = elements > TERMINAL_ELEMENTS && printer->detail == DETAIL_ALL &&
+                      printer->format == FORMAT_TABLE && isatty(STDOUT_FILENO);
+        return printer->detail == DETAIL_BRIEF ? elements <= BRIEF_ELEMENTS : !floods;
+    }
     if (printer->list_only || !list->name[0])
         return printer->list_only;
     if (printer->format == FORMAT_CSV)
@@ -147,6 +153,8 @@ static bool print_as_text(struct printer *printer, const char *name, const struc
     }
     if (labelled)
         printf("%s: %s\n", name, shape_phrase(stored->shape).text);
+    if (!shown && printer->detail == DETAIL_ALL)
+        console_note("%s is too large for a terminal; keep it with -o, or give --format csv", name);
     return !shown || print_matrix(stored->matrix, printer->format, error);
 }
 

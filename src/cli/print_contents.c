@@ -15,15 +15,29 @@ struct record_printer {
     int widths[LAYOUT_COLUMNS];
 };
 
+// Lists have millions of numbers, and printf would take longer over them than the census did.
+static void print_text(const char *text) {
+    while (*text)
+        putchar_unlocked(*text++);
+}
+
+static void print_decimal(u128 number, int width) {
+    struct phrase digits = decimal(number);
+    for (int length = width ? (int)strlen(digits.text) : 0; length < width; length++)
+        putchar_unlocked(' ');
+    print_text(digits.text);
+}
+
 static void print_points(const uint8_t *mask, unsigned bytes, enum format format) {
     const char *separator = "";
-    fputs(format == FORMAT_JSON ? "[" : "", stdout);
-    for (unsigned point = 0; point < 8 * bytes; point++)
-        if (mask[point / 8] >> point % 8 & 1) {
-            printf("%s%u", separator, point);
+    print_text(format == FORMAT_JSON ? "[" : "");
+    for (unsigned byte = 0; byte < bytes; byte++)
+        for (unsigned rest = mask[byte]; rest; rest &= rest - 1) {
+            print_text(separator);
+            print_decimal(8 * byte + lowest_one(rest), 0);
             separator = format == FORMAT_JSON ? ", " : " ";
         }
-    fputs(format == FORMAT_JSON ? "]" : "", stdout);
+    print_text(format == FORMAT_JSON ? "]" : "");
 }
 
 static const char *heading_of(const struct column *column) {
@@ -43,13 +57,13 @@ static bool print_batch(void *context, const uint8_t *records, uint64_t first, s
             fputs(first + row ? ",\n      {" : "\n      {", stdout);
         for (unsigned i = 0; i < printer->layout->count; i++) {
             const struct column *column = printer->columns[i];
-            fputs(i ? column_separator(printer->format) : "", stdout);
+            print_text(i ? column_separator(printer->format) : "");
             if (json)
                 printf("\"%s\": ", heading_of(column));
             if (column->type == COLUMN_POINTS)
                 print_points(records + column->offset, column->bytes, printer->format);
             else
-                printf("%*s", printer->widths[i], decimal(record_number(records, column)).text);
+                print_decimal(record_number(records, column), printer->widths[i]);
         }
         putchar(json ? '}' : '\n');
     }
@@ -96,14 +110,14 @@ bool print_records(const struct list *list, enum format format, struct error *er
 static void print_row(const uint8_t *row, struct shape shape, enum format format) {
     for (size_t col = 0; col < shape.cols; col++) {
         if (col)
-            putchar(format == FORMAT_TABLE ? ' ' : ',');
+            putchar_unlocked(format == FORMAT_TABLE ? ' ' : ',');
         if (shape.field == 1) {
-            putchar('0' + (row[col / 8] >> col % 8 & 1));
+            putchar_unlocked('0' + (row[col / 8] >> col % 8 & 1));
             continue;
         }
         u128 element = field_load(row, col, shape.field);
         if (format != FORMAT_TABLE)
-            fputs(decimal(element).text, stdout);
+            print_decimal(element, 0);
         else if (shape.field == 128)
             printf("0x%016" PRIx64 "%016" PRIx64, (uint64_t)(element >> 64), (uint64_t)element);
         else

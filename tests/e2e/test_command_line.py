@@ -32,6 +32,7 @@ ENDLESS = ["census", "-k", 32, "--method", "sweep", "--device", "cpu"]
         ([*SMALL, "--max-time", "10:00"], "SECONDS or HH:MM:SS"),
         ([*SMALL, "--checkpoint-every", "-1"], "above 0"),
         ([*SMALL, "-k", 5], "k is given twice"),
+        ([*SMALL, "-o", "table.CSV"], "-o writes HDF5"),
         ([*SMALL, "--dot"], "no option --dot"),
         ([*SMALL, "extra"], "does not expect 'extra'"),
         (["xor", "a.npy"], "needs 2 files"),
@@ -191,3 +192,11 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines():
     )
     log = execute([*words, 5.5], status=1).stderr
     assert "\r" not in log and re.search(r"census: [\d.]+% of .* subsets, .*/s, .* left", log)
+
+
+def test_a_large_matrix_goes_to_a_pipe_but_not_to_a_terminal():
+    terminal, its_end = pty.openpty()
+    words = command("random", "--field", 1, "--rows", 300, "--cols", 300)
+    subprocess.run(words, stdout=its_end, stderr=its_end, env=ENVIRONMENT, check=True, timeout=60)
+    assert "keep it with -o" in os.read(terminal, 9999).decode()
+    assert len(execute(words).stdout.splitlines()) == 301
