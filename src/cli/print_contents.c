@@ -90,11 +90,10 @@ bool print_records(const struct list *list, enum format format, struct error *er
     struct record_printer printer = {&list->layout, format};
     unsigned count = 0;
     // Lists of points are long, so they go last.
-    for (unsigned i = 0; i < 2 * list->layout.count; i++) {
-        const struct column *column = &list->layout.columns[i % list->layout.count];
-        if ((column->type == COLUMN_POINTS) == (i >= list->layout.count))
-            printer.columns[count++] = column;
-    }
+    for (int last = 0; last <= 1; last++)
+        for (unsigned i = 0; i < list->layout.count; i++)
+            if ((list->layout.columns[i].type == COLUMN_POINTS) == last)
+                printer.columns[count++] = &list->layout.columns[i];
     if (format == FORMAT_TABLE && !list_visit(list, widen_batch, &printer, error))
         return false;
     for (unsigned i = 0; format != FORMAT_JSON && i < count; i++)
