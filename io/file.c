@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -108,6 +109,23 @@ bool file_hash(struct key *key, const struct file *file, uint64_t offset, uint64
         *key = hasher_finish(hasher);
     free(piece);
     return ok;
+}
+
+bool file_map(struct buffer *mapping, const struct file *file, struct error *error) {
+    uint64_t size;
+    if (!file_size(&size, file, error))
+        return false;
+    void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file->descriptor, 0) : NULL;
+    if (bytes == MAP_FAILED)
+        return fail(error, "cannot read %s: %s", file->name, strerror(errno));
+    *mapping = (struct buffer){bytes, size};
+    return true;
+}
+
+void file_unmap(struct buffer *mapping) {
+    if (mapping->bytes)
+        munmap(mapping->bytes, mapping->size);
+    *mapping = (struct buffer){0};
 }
 
 bool file_seal(const struct file *file, struct error *error) {

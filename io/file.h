@@ -26,6 +26,10 @@ MUST_CHECK bool file_sync(const struct file *file, struct error *error);
 MUST_CHECK bool file_hash(struct key *key, const struct file *file, uint64_t offset, uint64_t size,
                           struct error *error);
 
+// Maps a whole file, to be read only. An empty one has no bytes. The mapping outlives the file.
+MUST_CHECK bool file_map(struct buffer *mapping, const struct file *file, struct error *error);
+void file_unmap(struct buffer *mapping);
+
 // A sealed file ends with the hash of all its other bytes.
 MUST_CHECK bool file_seal(const struct file *file, struct error *error);
 MUST_CHECK bool file_check_seal(const struct file *file, struct error *error);

@@ -249,6 +249,15 @@ bool job_read(struct job *job, const char *path, const char *const *overrides,
     return ok && job_link(job, error);
 }
 
+bool job_parse(struct job *job, const char *path, const char *text, struct error *error) {
+    *job = (struct job){.path = path};
+    struct reader reader = {.job = job};
+    bool ok =
+        events_open(&reader.events, text, strlen(text), error) && read_document(&reader, error);
+    events_close(&reader.events);
+    return ok && job_link(job, error);
+}
+
 const char *yaml_version(void) {
     return yaml_get_version_string();
 }

@@ -60,9 +60,13 @@ static bool locate_matrix(struct stored *stored, const struct result_file *resul
            refuse(error, "it has been compressed or chunked; restore it with h5repack -l CONTI");
 }
 
+bool result_has(const struct result_file *result, const char *name) {
+    return *name && !strchr(name, '/') && H5Lexists(result->reader->root, name, H5P_DEFAULT) > 0;
+}
+
 static bool check_name(const struct result_file *result, const char *wanted, struct error *error) {
     struct suggestion suggestion = {.typed = wanted, .nearest = NULL};
-    if (*wanted && !strchr(wanted, '/') && H5Lexists(result->reader->root, wanted, H5P_DEFAULT) > 0)
+    if (result_has(result, wanted))
         return true;
     FOR_EACH_NAME(name, result->names) {
         suggestion_consider(&suggestion, name);

@@ -4,9 +4,12 @@
 #include "cli/options.h"
 
 MUST_CHECK bool command_run(const struct options *options, struct team *team, struct error *error);
+MUST_CHECK bool command_merge(const struct options *options, struct team *team,
+                              struct error *error);
 MUST_CHECK bool command_info(const struct options *options, struct team *team, struct error *error);
 MUST_CHECK bool command_plan(const struct options *options, struct error *error);
 MUST_CHECK bool command_show(const struct options *options, struct error *error);
+MUST_CHECK bool command_verify(const struct options *options, struct error *error);
 
 void print_help(const struct options *options);
 

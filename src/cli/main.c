@@ -1,5 +1,6 @@
 // The program's entry: the list of commands, signals, and the exit code.
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -22,6 +23,13 @@ const struct command commands[] = {
      "gf2flow show census.h5\n"
      "gf2flow show bent.h5 census/classes --format csv\n",
      FOR_PRINTING, 1, 2, command_show},
+    {"verify", "OUT.h5...", "check result files: hashes, identities and spot checks",
+     "gf2flow verify census.h5\n"
+     "gf2flow verify code.h5 --seed 7\n",
+     FOR_VERIFYING, 1, INT_MAX, command_verify},
+    {"merge", "PART.h5...", "join the shards or ranges of a job, and certify the whole",
+     "gf2flow merge -o all.h5 part*.h5\n", FOR_WRITING | FOR_PRINTING, 1, INT_MAX,
+     .run_in_team = command_merge},
     {"info", "", "list the ranks, their devices, and the libraries in use",
      "mpirun -np 2 gf2flow info\n", FOR_DEVICES, 0, 0, .run_in_team = command_info},
     {NULL},

@@ -22,6 +22,7 @@ enum {
     FORMAT,
     DOT,
     RANKS,
+    SEED,
     QUIET,
     HELP,
     VERSION,
@@ -70,6 +71,8 @@ const struct general_option general_options[GENERAL_COUNT] = {
     [RANKS] = {{"ranks", PARAMETER_NUMBER, "N", "plan for this many ranks", "1", .least = 1,
                 .most = 1 << 20},
                FOR_PLAN},
+    [SEED] = {{"seed", PARAMETER_NUMBER, "N", "chooses the spot checks", "0", .most = UINT32_MAX},
+              FOR_VERIFYING},
     [QUIET] = {{"quiet", PARAMETER_FLAG, NULL, "no progress or notes"}, FOR_ALL, 'q'},
     [HELP] = {{"help", PARAMETER_FLAG, NULL, "explain the command"}, FOR_ALL, 'h'},
     [VERSION] = {{"version", PARAMETER_FLAG, NULL, "print the release"}, FOR_ALL},
@@ -172,6 +175,9 @@ static bool take_general(struct options *options, unsigned index, const char *te
         break;
     case RANKS:
         options->ranks = number;
+        break;
+    case SEED:
+        options->seed = number;
         break;
     default:
         *flags[index] = number;
@@ -328,6 +334,8 @@ bool options_read(struct options *options, int argc, char **argv, struct error *
     at -= !named;
     if (!read_options(options, argc - at, argv + at, error))
         return named ? false : refuse(error, "the command comes first, as in gf2flow census -k 10");
+    if (named && !(options->command->groups & FOR_DEVICES))
+        options->wishes.device = DEVICE_CPU;
     if (options->help || options->version)
         return true;
     return named ? check_operands(options, error)

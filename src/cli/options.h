@@ -25,6 +25,7 @@ enum option_group {
     FOR_PRINTING = 1 << 5,
     FOR_JOB_FILES = 1 << 6,
     FOR_PLAN = 1 << 7,
+    FOR_VERIFYING = 1 << 8,
 };
 
 struct general_option {
@@ -58,7 +59,7 @@ struct options {
     bool force, quiet, no_fusion, dot;
     enum sharing sharing;
     enum format format;
-    unsigned ranks;
+    unsigned ranks, seed;
     double checkpoint_seconds;
     double max_seconds; // 0 if not given
 };

@@ -1,10 +1,11 @@
-// The command run, and every operation's command.
+// The commands run and merge, and every operation's command.
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "run/merge.h"
 
 // Without an output file, no larger matrix is computed only to be printed.
 enum { PRINTED_BYTES_LIMIT = 1 << 20 };
@@ -65,17 +66,21 @@ static void note(const char *message) {
     console_note("%s", message);
 }
 
-static bool carry_out(struct run *run, const struct options *options, struct error *error) {
+static bool carry_out(struct run *run, const struct options *options, const struct merge *merge,
+                      struct error *error) {
     if (!check_printable(run->plan, options, error) || !run_open(run, error))
         return false;
     if (run->already_done) {
         console_note("%s already holds this job's result", options->output);
         return true;
     }
+    if (merge) // no chunk will run, so what one needs does not matter
+        run->plan->options.memory_bytes = MATRIX_BYTES_LIMIT;
     if (!plan_schedule(run->plan, error))
         return false;
-    advise_on_plan(run->plan, run->team);
-    if (!run_complete(run, error))
+    if (!merge)
+        advise_on_plan(run->plan, run->team);
+    if ((merge && !merge_supply(merge, run, error)) || !run_complete(run, error))
         return false;
     double seconds = clock_seconds() - console_started_at();
     if (options->output && seconds >= NOTABLE_SECONDS)
@@ -83,7 +88,9 @@ static bool carry_out(struct run *run, const struct options *options, struct err
     return true;
 }
 
-bool command_run(const struct options *options, struct team *team, struct error *error) {
+// With `merge`, the operands are parts that have done the work already.
+static bool run_job(const struct options *options, struct team *team, struct merge *merge,
+                    struct error *error) {
     // A chunk that cannot be halted goes on reading these until the process ends.
     static struct job job;
     static struct plan plan;
@@ -95,9 +102,10 @@ bool command_run(const struct options *options, struct team *team, struct error 
     struct result_file result = {0};
     char *cache = NULL;
     bool ok =
-        job_of_command(&job, options, error) &&
+        (merge ? merge_open(merge, &job, options->operands, options->operand_count, error)
+               : job_of_command(&job, options, error)) &&
         plan_of_command(&plan, &cache, &job, options, &team->members[0], team->world.size, error) &&
-        carry_out(&run, options, error) && run_open_result(&result, &run, error);
+        carry_out(&run, options, merge, error) && run_open_result(&result, &run, error);
     if (run_close(&run)) {
         plan_free(&plan);
         job_free(&job);
@@ -107,5 +115,16 @@ bool command_run(const struct options *options, struct team *team, struct error 
                             options->output ? DETAIL_BRIEF : DETAIL_ALL, error);
     result_close(&result);
     free(cache);
+    return ok;
+}
+
+bool command_run(const struct options *options, struct team *team, struct error *error) {
+    return run_job(options, team, NULL, error);
+}
+
+bool command_merge(const struct options *options, struct team *team, struct error *error) {
+    struct merge merge;
+    bool ok = run_job(options, team, &merge, error);
+    merge_free(&merge);
     return ok;
 }

@@ -1,5 +1,5 @@
 // The operations and, or, xor, andnot and lut.
-#include "ops/op.h"
+#include "ops/definitions.h"
 
 static const double WORD_BYTES_A_SECOND = 10e9, LOOKUP_BYTES_A_SECOND = 2e9;
 
@@ -33,6 +33,7 @@ const struct op op_and = {
     .prepare = prepare_elementwise,
     .element = ELEMENT_AND,
     .idempotent = true,
+    .define = define_elementwise,
 };
 
 const struct op op_or = {
@@ -43,6 +44,7 @@ const struct op op_or = {
     .prepare = prepare_elementwise,
     .element = ELEMENT_OR,
     .idempotent = true,
+    .define = define_elementwise,
 };
 
 const struct op op_xor = {
@@ -52,6 +54,7 @@ const struct op op_xor = {
     .inputs = {"a", "b"},
     .prepare = prepare_elementwise,
     .element = ELEMENT_XOR,
+    .define = define_elementwise,
 };
 
 const struct op op_andnot = {
@@ -61,6 +64,7 @@ const struct op op_andnot = {
     .inputs = {"a", "b"},
     .prepare = prepare_elementwise,
     .element = ELEMENT_ANDNOT,
+    .define = define_elementwise,
 };
 
 const struct op op_lut = {
@@ -70,4 +74,5 @@ const struct op op_lut = {
     .inputs = {"a", "b", "table"},
     .prepare = prepare_lut,
     .element = ELEMENT_LUT,
+    .define = define_elementwise,
 };

@@ -253,33 +253,6 @@ static bool merge(struct buffer *total, const struct task *task UNUSED,
     return ok;
 }
 
-// Makes the table's records, summing over the columns that `by` leaves out.
-static bool tabulate(struct table *table, const struct census *census,
-                     const struct histogram *cells, struct error *error) {
-    layout_add(&table->layout, "k", COLUMN_SMALL, 0);
-    for (unsigned i = 0; i < census->by_count; i++)
-        layout_add(&table->layout, invariants[census->by[i]].name, COLUMN_SMALL, 0);
-    layout_add(&table->layout, "count", COLUMN_WIDE, 0);
-
-    struct histogram chosen = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < histogram_length(cells); i++) {
-        struct histogram_row row = histogram_rows(cells)[i];
-        struct histogram_key key = {.k = row.key.k};
-        for (unsigned column = 0; column < census->by_count; column++)
-            key.values[column] = row.key.values[census->by[column]];
-        ok = !key.k || histogram_add(&chosen, key, row.count, error);
-    }
-    for (size_t i = 0; ok && i < histogram_length(&chosen); i++) {
-        struct histogram_key key = histogram_rows(&chosen)[i].key;
-        u128 count = histogram_rows(&chosen)[i].count;
-        ok = buffer_append(&table->records, &key, (1 + census->by_count) * sizeof key.k, error) &&
-             buffer_append(&table->records, &count, sizeof count, error);
-    }
-    histogram_free(&chosen);
-    return ok;
-}
-
 static bool is_whole(const struct census *census) {
     return census->shards == 1 &&
            (!census->range.end || span_length(census->range) == first_total(census));
@@ -314,7 +287,7 @@ static bool finish(struct table *table, const struct task *task, const struct bu
     const struct histogram cells = {*total};
     return (is_whole(census) ? certify(table, census, &cells, error)
                              : mark_partial(table, task, error)) &&
-           tabulate(table, census, &cells, error) &&
+           census_tabulate(table, census, &cells, error) &&
            census->method->finish(table, census, &cells, error);
 }
 
@@ -334,4 +307,8 @@ const struct op op_census = {
     .self_test = self_test,
     .merge = merge,
     .finish = finish,
+    .summarise = census_summarise,
+    .spot_check = census_spot_check,
+    .unite = census_unite,
+    .name_part = census_name_part,
 };

@@ -33,3 +33,23 @@ struct census_method {
 };
 
 extern const struct census_method census_by_sweep, census_by_orbits;
+
+// The census's shard of some units.
+static inline struct span census_shard_of(const struct census *census, struct span all) {
+    u128 length = span_length(all);
+    return (struct span){all.begin + length * census->shard / census->shards,
+                         all.begin + length * (census->shard + 1) / census->shards};
+}
+
+// Makes the table's records, summing over the columns that `by` leaves out.
+MUST_CHECK bool census_tabulate(struct table *table, const struct census *census,
+                                const struct histogram *cells, struct error *error);
+
+// As in `struct op`.
+MUST_CHECK bool census_summarise(struct buffer *total, const struct task *task,
+                                 const struct table *table, struct error *error);
+MUST_CHECK bool census_spot_check(uint64_t *checked, const struct task *task,
+                                  const struct table *table, uint64_t seed, struct error *error);
+MUST_CHECK bool census_unite(struct task *whole, struct part *parts, size_t count,
+                             struct error *error);
+struct phrase census_name_part(const struct task *task);

@@ -14,8 +14,7 @@ static struct orbit_query query_of(const struct census *census) {
 }
 
 static struct span shard_units(const struct census *census, const struct orbit_plan *plan) {
-    return (struct span){(u128)plan->units * census->shard / census->shards,
-                         (u128)plan->units * (census->shard + 1) / census->shards};
+    return census_shard_of(census, (struct span){0, plan->units});
 }
 
 static bool prepare(struct task *task, const struct census *census, struct error *error) {

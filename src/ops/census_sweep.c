@@ -22,9 +22,8 @@ static struct sweep_range chosen_range(const struct census *census, unsigned k) 
     struct span all = census->range;
     if (!all.end)
         all.end = colex_choose((1u << census->m) - 1, k - 1);
-    u128 length = span_length(all);
-    return (struct sweep_range){census->m, k, all.begin + length * census->shard / census->shards,
-                                all.begin + length * (census->shard + 1) / census->shards};
+    struct span shard = census_shard_of(census, all);
+    return (struct sweep_range){census->m, k, shard.begin, shard.end};
 }
 
 static double estimate_seconds(struct sweep_range range) {

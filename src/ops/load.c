@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/machine.h"
@@ -118,21 +117,18 @@ static bool read_text(struct matrix *matrix, const struct task *task, struct err
                                    values->text ? VALUES_MOD2 + values->number : VALUES_UNSAID,
                                .most_bytes = machine_memory_bytes()};
     struct file file;
-    bool ok = file_open(&file, text.name, error) && file_size(&text.size, &file, error);
-    void *map =
-        ok && text.size ? mmap(NULL, text.size, PROT_READ, MAP_PRIVATE, file.descriptor, 0) : NULL;
-    if (map == MAP_FAILED)
-        ok = fail(error, "cannot read %s: %s", text.name, strerror(errno));
+    struct buffer mapping = {0};
+    bool ok = file_open(&file, text.name, error) && file_map(&mapping, &file, error);
     file_close(&file);
     if (!ok)
         return false;
-    text.text = map ? map : "";
+    text.text = mapping.size ? (const char *)mapping.bytes : "";
+    text.size = mapping.size;
     if (matrix->bytes)
         memset(matrix->bytes, 0, matrix->rows * matrix->stride);
     ok = matrix->bytes ? text_format_of(task)->fill(*matrix, &text, error)
                        : text_format_of(task)->measure(matrix, &text, error);
-    if (map)
-        munmap(map, text.size);
+    file_unmap(&mapping);
     return ok;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cuda/bitmatrix.h"
 #include "ops/bits.h"
+#include "ops/definitions.h"
 
 enum { SEMIRING };
 enum { CHUNK_ROWS = 4096 }; // enough to pay for the tables of a large right factor many times over
@@ -114,4 +115,5 @@ const struct op op_matmul = {
     .run = run,
     .close_workspace = close_workspace,
     .self_test = self_test,
+    .define = define_matmul,
 };

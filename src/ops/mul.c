@@ -1,5 +1,5 @@
 // The operation mul: the field product, element by element.
-#include "ops/op.h"
+#include "ops/definitions.h"
 
 static const double BYTES_A_SECOND = 4e9;
 
@@ -20,4 +20,5 @@ const struct op op_mul = {
     .inputs = {"a", "b"},
     .prepare = prepare,
     .element = ELEMENT_MUL,
+    .define = define_elementwise,
 };

@@ -65,6 +65,21 @@ struct work {
     struct buffer *summary, *records;
 };
 
+// A stored result that is one part of a table.
+struct part {
+    const char *path;
+    const struct task *task; // prepared
+    struct span span;        // for the operation's own use
+};
+
+// A matrix that is read one entry at a time.
+struct entries {
+    u128 (*at)(struct entries *entries, uint64_t row, uint64_t col);
+};
+
+typedef u128 definition(const struct task *task, struct entries *const *inputs, uint64_t row,
+                        uint64_t col);
+
 struct op {
     const char *name;
     const char *summary;                // one line of --help
@@ -104,6 +119,20 @@ struct op {
     // An element-wise operation names its instruction in place of `run`, and is fused.
     enum element_op element;
 
+    // What `verify` can check. Each is optional.
+    definition *define; // one entry of the result, without any fast path
+    // Undoes `finish`: a new total from which it would make this table, if the table is sound.
+    bool (*summarise)(struct buffer *total, const struct task *task, const struct table *table,
+                      struct error *error);
+    // Checks some records of a table's list, whose layout is the task's, and says how many.
+    bool (*spot_check)(uint64_t *checked, const struct task *task, const struct table *table,
+                       uint64_t seed, struct error *error);
+
+    // For a table that `merge` can join; it needs `summarise` too. Sorts the parts, refusing them
+    // unless they make a whole, and changes a copy of one's arguments to those of the whole.
+    bool (*unite)(struct task *whole, struct part *parts, size_t count, struct error *error);
+    struct phrase (*name_part)(const struct task *task); // such as "shard 3/100"
+
     // What the planner may assume. Each is optional.
     bool idempotent; // given one value as both inputs, the result is that value
     // Whether the result is the first input unchanged.
@@ -139,6 +168,9 @@ uint64_t task_scratch_bytes(const struct task *task, unsigned threads);
 double task_cores(const struct task *task, unsigned threads, bool has_gpu);
 // The operation's name and the arguments.
 MUST_CHECK bool task_facts(struct facts *facts, const struct task *task, struct error *error);
+// Makes a task's table, with all its facts, from the total of its chunks.
+MUST_CHECK bool task_finish(struct table *table, const struct task *task,
+                            const struct buffer *total, struct error *error);
 void task_free(struct task *task);
 
 // A `footprint` for tasks whose units are the rows of the result and of the first input, if any.

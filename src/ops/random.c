@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/splitmix.h"
-#include "ops/op.h"
+#include "ops/definitions.h"
 
 enum { FIELD, ROWS, COLS, SEED };
 
@@ -64,4 +64,5 @@ const struct op op_random = {
     .prepare = prepare,
     .footprint = footprint_by_rows,
     .run = run,
+    .define = define_random,
 };

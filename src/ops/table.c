@@ -67,19 +67,27 @@ bool facts_set_numbers(struct facts *facts, const char *name, const uint64_t *nu
     return facts_set(facts, name, FACT_NUMBERS, numbers, count * sizeof *numbers, error);
 }
 
-static const void *facts_find(const struct facts *facts, const char *name, unsigned type) {
+const struct fact *facts_find(const struct facts *facts, const char *name, unsigned type) {
     for (size_t i = 0; i < facts_count(facts); i++)
         if (facts_at(facts, i)->type == type && strcmp(facts_at(facts, i)->name, name) == 0)
-            return facts_at(facts, i)->value.bytes;
+            return facts_at(facts, i);
     return NULL;
 }
 
 const char *facts_text(const struct facts *facts, const char *name) {
-    return facts_find(facts, name, FACT_TEXT);
+    const struct fact *fact = facts_find(facts, name, FACT_TEXT);
+    return fact ? (const char *)fact->value.bytes : NULL;
 }
 
 const uint64_t *facts_number(const struct facts *facts, const char *name) {
-    return facts_find(facts, name, FACT_NUMBER);
+    const struct fact *fact = facts_find(facts, name, FACT_NUMBER);
+    return fact ? (const uint64_t *)fact->value.bytes : NULL;
+}
+
+const uint64_t *facts_numbers(size_t *count, const struct facts *facts, const char *name) {
+    const struct fact *fact = facts_find(facts, name, FACT_NUMBERS);
+    *count = fact ? fact->value.size / sizeof(uint64_t) : 0;
+    return fact ? (const uint64_t *)fact->value.bytes : NULL;
 }
 
 void facts_free(struct facts *facts) {

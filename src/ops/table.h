@@ -60,8 +60,10 @@ MUST_CHECK bool facts_set_numbers(struct facts *facts, const char *name, const u
 size_t facts_count(const struct facts *facts);
 const struct fact *facts_at(const struct facts *facts, size_t index);
 // NULL if there is no such fact, or if it is of another type.
+const struct fact *facts_find(const struct facts *facts, const char *name, unsigned type);
 const char *facts_text(const struct facts *facts, const char *name);
 const uint64_t *facts_number(const struct facts *facts, const char *name);
+const uint64_t *facts_numbers(size_t *count, const struct facts *facts, const char *name);
 void facts_free(struct facts *facts);
 
 // Records that may be too many for memory.

@@ -84,6 +84,12 @@ bool task_facts(struct facts *facts, const struct task *task, struct error *erro
     return ok;
 }
 
+bool task_finish(struct table *table, const struct task *task, const struct buffer *total,
+                 struct error *error) {
+    return facts_set_number(&table->facts, "partial", 0, error) &&
+           task_facts(&table->facts, task, error) && task->op->finish(table, task, total, error);
+}
+
 void task_free(struct task *task) {
     for (unsigned i = 0; task->arguments && i < task->op->parameter_count; i++)
         argument_free(&task->arguments[i]);

@@ -6,7 +6,7 @@
 #include "cuda/dft.h"
 #include "dft/dft.h"
 #include "field/field.h"
-#include "ops/op.h"
+#include "ops/definitions.h"
 
 extern const struct op op_dft, op_idft, op_encode, op_lde;
 
@@ -225,6 +225,7 @@ const struct op op_dft = {
     .parameters = shift_parameters,
     .parameter_count = LENGTH_OF(shift_parameters),
     TRANSFORM_HOOKS,
+    .define = define_dft,
 };
 
 const struct op op_idft = {
@@ -235,6 +236,7 @@ const struct op op_idft = {
     .parameters = shift_parameters,
     .parameter_count = LENGTH_OF(shift_parameters),
     TRANSFORM_HOOKS,
+    .define = define_idft,
 };
 
 const struct op op_encode = {
@@ -245,6 +247,7 @@ const struct op op_encode = {
     .parameters = encode_parameters,
     .parameter_count = LENGTH_OF(encode_parameters),
     TRANSFORM_HOOKS,
+    .define = define_dft,
 };
 
 const struct op op_lde = {
@@ -256,4 +259,5 @@ const struct op op_lde = {
     .parameter_count = LENGTH_OF(lde_parameters),
     .prologue = &op_idft,
     TRANSFORM_HOOKS,
+    .define = define_lde,
 };

@@ -1,6 +1,7 @@
 // The operation transpose. A unit is one byte's columns of the input, which are 8 rows of the
 // result.
 #include "ops/bits.h"
+#include "ops/definitions.h"
 
 enum { LINE_UNITS = 64 }; // chunks of whole cache lines
 
@@ -39,4 +40,5 @@ const struct op op_transpose = {
     .footprint = footprint,
     .run = run,
     .undoes = undoes,
+    .define = define_transpose,
 };

@@ -9,12 +9,16 @@ static inline struct gpu *run_gpu(const struct run *run) {
 
 void run_note(const struct run *run, const char *format, ...) PRINTF_LIKE(2);
 
+// Fails with STATUS_STOPPED after a signal, or at the deadline.
+MUST_CHECK bool run_may_go_on(const struct run *run, struct error *error);
 // Reports progress, saves a checkpoint if one is due, and fails if the run must stop.
 MUST_CHECK bool run_tick(struct run *run, struct error *error);
 
 // steps.c
 MUST_CHECK bool run_wave(struct run *run, size_t first, size_t length, struct error *error);
 void run_forget_wave(struct run *run);
+// Opens the file of a ledger's spool, unless it is open.
+MUST_CHECK bool run_open_spool(struct run *run, struct ledger *ledger, struct error *error);
 
 // placement.c: puts a step's values where it will work on them, and makes room for its results.
 MUST_CHECK bool run_place(struct run *run, size_t index_in_wave, struct error *error);

@@ -32,14 +32,18 @@ static void report_progress(const struct run *run) {
                                              assignment->task->amount, assignment->task->noun});
 }
 
+bool run_may_go_on(const struct run *run, struct error *error) {
+    bool signalled = *run->team->stop_signal || run->team->stop_asked;
+    if (!signalled && clock_seconds() < run->options.deadline)
+        return true;
+    error_set(error, STATUS_STOPPED, signalled ? "stopped by a signal" : "stopped at --max-time");
+    return false;
+}
+
 bool run_tick(struct run *run, struct error *error) {
     double now = clock_seconds();
-    bool signalled = *run->team->stop_signal || run->team->stop_asked;
-    if (signalled || now >= run->options.deadline) {
-        error_set(error, STATUS_STOPPED,
-                  signalled ? "stopped by a signal" : "stopped at --max-time");
+    if (!run_may_go_on(run, error))
         return false;
-    }
     if (run->wave_started_at > 0 && now - run->reported_at >= REPORT_SECONDS) {
         run->reported_at = now;
         report_progress(run);
@@ -56,10 +60,14 @@ static void watch_note(void *run, const char *message) {
     run_note(run, "%s", message);
 }
 
-static bool watch_spool(void *context, struct ledger *ledger, struct error *error) {
-    struct run *run = context;
-    return run->output ? checkpoint_open_spool(&run->checkpoint, ledger, error)
-                       : file_open_scratch(&ledger->pieces.file, run->scratch_directory, error);
+bool run_open_spool(struct run *run, struct ledger *ledger, struct error *error) {
+    return ledger->pieces.file.name ||
+           (run->output ? checkpoint_open_spool(&run->checkpoint, ledger, error)
+                        : file_open_scratch(&ledger->pieces.file, run->scratch_directory, error));
+}
+
+static bool watch_spool(void *run, struct ledger *ledger, struct error *error) {
+    return run_open_spool(run, ledger, error);
 }
 
 // A node whose inputs had only bounds is checked again, now that their shapes are known.
@@ -95,7 +103,7 @@ static bool assign(struct run *run, size_t index, struct error *error) {
         return false;
     if (!run_place(run, index, error) || !run_restore_blocks(run, index, error))
         return false;
-    if (assignment->ledger->done.count) {
+    if (run->checkpoint.has_state && assignment->ledger->done.count) {
         running->fraction_before = fraction_done(assignment);
         run_note(run, "resuming %s from %s: kept %.4g%% of it, which took %s", assignment->name,
                  run->checkpoint.directory, 100 * running->fraction_before,
@@ -109,9 +117,7 @@ static bool finish_table(struct run *run, struct value *value, const struct assi
     const struct task *task = assignment->task;
     struct ledger *ledger = assignment->ledger;
     struct table *table = value->table = allocate(1, sizeof *table, error);
-    if (!table || !facts_set_number(&table->facts, "partial", 0, error) ||
-        !task_facts(&table->facts, task, error) ||
-        !task->op->finish(table, task, &ledger->total, error))
+    if (!table || !task_finish(table, task, &ledger->total, error))
         return fail_at(error, "%s", assignment->name);
     // The ledger stays in the checkpoint, which after this can no longer put its records on disk.
     bool durable = run->output && spool_count(&ledger->pieces);

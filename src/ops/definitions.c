@@ -1,0 +1,133 @@
+#include "ops/definitions.h"
+
+#include <string.h>
+
+#include "base/splitmix.h"
+#include "field/field.h"
+
+static u128 entry(struct entries *matrix, uint64_t row, uint64_t col) {
+    return matrix->at(matrix, row, col);
+}
+
+// 0 if the operation has no such parameter.
+static u128 number_of(const struct task *task, const char *name) {
+    int index = op_parameter(task->op, name);
+    return index < 0 ? 0 : task->arguments[index].number;
+}
+
+u128 define_random(const struct task *task, struct entries *const *inputs UNUSED, uint64_t row,
+                   uint64_t col) {
+    struct shape shape = task->result;
+    uint64_t seed = number_of(task, "seed");
+    uint64_t bit = 8 * row * row_bytes_of(shape.field, shape.cols) + col * shape.field;
+    u128 words = (u128)splitmix_at(seed, bit / 64 + 1) << 64 | splitmix_at(seed, bit / 64);
+    return words >> bit % 64 & ~(u128)0 >> (FIELD_MAX_BITS - shape.field);
+}
+
+// A row of bits is looked up eight columns at a time.
+static u128 look_up(struct shape shape, struct entries *const *inputs, uint64_t row, uint64_t col) {
+    uint64_t first = shape.field == 1 ? col - col % 8 : col;
+    uint64_t end = shape.field == 1 ? min_u64(first + 8, shape.cols) : col + 1;
+    u128 a = 0, b = 0, result = 0;
+    for (uint64_t at = first; at < end; at++) {
+        a |= entry(inputs[0], row, at) << (at - first);
+        b |= entry(inputs[1], row, at) << (at - first);
+    }
+    for (unsigned bit = 0; bit < shape.field; bit += 8)
+        result |= entry(inputs[2], (uint8_t)(a >> bit), (uint8_t)(b >> bit)) << bit;
+    return shape.field == 1 ? result >> col % 8 & 1 : result;
+}
+
+u128 define_elementwise(const struct task *task, struct entries *const *inputs, uint64_t row,
+                        uint64_t col) {
+    u128 a = entry(inputs[0], row, col), b = entry(inputs[1], row, col);
+    switch (task->op->element) {
+    case ELEMENT_AND:
+        return a & b;
+    case ELEMENT_OR:
+        return a | b;
+    case ELEMENT_XOR:
+        return a ^ b;
+    case ELEMENT_ANDNOT:
+        return a & ~b;
+    case ELEMENT_MUL:
+        return field_mul(a, b);
+    default:
+        return look_up(task->result, inputs, row, col);
+    }
+}
+
+// One entry of a transform, found by joining the halves of its input column, level by level.
+struct fold {
+    struct entries *input;
+    uint64_t row, col;
+    // `a` and `b` come from 2^level rows each, which start at row `first`.
+    u128 (*join)(const struct fold *fold, u128 a, u128 b, unsigned level, uint64_t first);
+    u128 shifts[FIELD_MAX_BITS]; // W_level(shift)
+};
+
+// W_level at the point of a row.
+static u128 image(const struct fold *fold, unsigned level, uint64_t row) {
+    return fold->shifts[level] ^ cantor_point(row >> level);
+}
+
+// The polynomial is a + W b.
+static u128 join_coefficients(const struct fold *fold, u128 a, u128 b, unsigned level,
+                              uint64_t first UNUSED) {
+    return a ^ field_mul(image(fold, level, fold->row), b);
+}
+
+// The line in W through a and b, whose points are 1 apart there: its slope, or its constant.
+static u128 join_for_coefficient(const struct fold *fold, u128 a, u128 b, unsigned level,
+                                 uint64_t first) {
+    return fold->row >> level & 1 ? a ^ b : a ^ field_mul(image(fold, level, first), a ^ b);
+}
+
+// The same line, at the wanted point. The shift cancels.
+static u128 join_for_value(const struct fold *fold, u128 a, u128 b, unsigned level,
+                           uint64_t first) {
+    return a ^ field_mul(cantor_point((fold->row ^ first) >> level), a ^ b);
+}
+
+static u128 fold_rows(const struct fold *fold, unsigned levels, uint64_t first) {
+    if (levels-- == 0)
+        return entry(fold->input, first, fold->col);
+    return fold->join(fold, fold_rows(fold, levels, first),
+                      fold_rows(fold, levels, first + (1ull << levels)), levels, first);
+}
+
+static u128 fold_column(struct fold *fold, const struct task *task) {
+    unsigned levels = highest_one(task->inputs[0].rows);
+    for (unsigned level = 0; level < levels; level++)
+        fold->shifts[level] = cantor_subspace_polynomial(level, number_of(task, "shift"));
+    return fold_rows(fold, levels, 0);
+}
+
+u128 define_dft(const struct task *task, struct entries *const *inputs, uint64_t row,
+                uint64_t col) {
+    return fold_column(&(struct fold){inputs[0], row, col, join_coefficients}, task);
+}
+
+u128 define_idft(const struct task *task, struct entries *const *inputs, uint64_t row,
+                 uint64_t col) {
+    return fold_column(&(struct fold){inputs[0], row, col, join_for_coefficient}, task);
+}
+
+u128 define_lde(const struct task *task, struct entries *const *inputs, uint64_t row,
+                uint64_t col) {
+    return fold_column(&(struct fold){inputs[0], row, col, join_for_value}, task);
+}
+
+u128 define_matmul(const struct task *task, struct entries *const *inputs, uint64_t row,
+                   uint64_t col) {
+    uint64_t ones = 0;
+    for (uint64_t i = 0; i < task->inputs[0].cols; i++)
+        ones += entry(inputs[0], row, i) & entry(inputs[1], i, col);
+    const char *semiring = task->arguments[op_parameter(task->op, "semiring")].text;
+    return strcmp(semiring, "boolean") == 0 ? ones > 0 : ones % 2;
+}
+
+u128 define_transpose(const struct task *task UNUSED, struct entries *const *inputs, uint64_t row,
+                      uint64_t col) {
+    return entry(inputs[0], col, row);
+}

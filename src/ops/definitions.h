@@ -1,0 +1,8 @@
+// Single entries of results, straight from the operations' definitions, for `verify`. They share no
+// code with the fast paths. Each is a `define` of the operation table.
+#pragma once
+
+#include "ops/op.h"
+
+definition define_random, define_elementwise, define_dft, define_idft, define_lde, define_matmul,
+    define_transpose;
