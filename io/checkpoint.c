@@ -2,10 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,38 +58,33 @@ static void remove_files(const struct checkpoint *checkpoint, bool (*matches)(co
     closedir(directory);
 }
 
-// A run that has just finished removes the lock file, perhaps between our opening and locking it.
-static bool is_still_linked(const struct file *file) {
-    struct stat opened, named;
-    return fstat(file->descriptor, &opened) == 0 && stat(file->name, &named) == 0 &&
-           opened.st_ino == named.st_ino;
-}
-
-static bool take_lock(struct checkpoint *checkpoint, const char *path, const char *output,
-                      struct error *error) {
-    if (mkdir(checkpoint->directory, 0777) != 0 && errno != EEXIST)
-        return refuse(error, "cannot write %s: %s", output, strerror(errno));
-    if (!file_open_writable(&checkpoint->lock, path, error))
-        return false;
-    // Any other failure means that the file system has no locks, and the run goes on without.
-    if ((flock(checkpoint->lock.descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-        !is_still_linked(&checkpoint->lock)) {
-        file_close(&checkpoint->lock);
-        return refuse(error, "another run is writing %s; wait for it, or name another output",
-                      output);
-    }
-    return true;
-}
-
 bool checkpoint_lock(struct checkpoint *checkpoint, const char *output, struct error *error) {
     if (!(checkpoint->directory = checkpoint_directory(output, error)))
         return false;
+    if (mkdir(checkpoint->directory, 0777) != 0 && errno != EEXIST) {
+        bool no_room = errno == ENOSPC || errno == EDQUOT;
+        error_set(error, no_room ? STATUS_FAILED : STATUS_BAD_INPUT, "cannot write %s: %s", output,
+                  strerror(errno));
+        return false;
+    }
     char *path = path_in(checkpoint, LOCK, "", error);
-    bool ok = path && take_lock(checkpoint, path, output, error);
+    bool busy, ok = path && lock_take(&checkpoint->lock, &busy, path, error);
     free(path);
-    if (ok)
-        remove_files(checkpoint, is_draft);
-    return ok;
+    if (!ok) {
+        rmdir(checkpoint->directory);
+        return false;
+    }
+    if (busy)
+        return refuse(error, "another run is writing %s; wait for it, or name another output",
+                      output);
+    remove_files(checkpoint, is_draft);
+    return true;
+}
+
+bool checkpoint_check_held(const struct checkpoint *checkpoint, struct error *error) {
+    return !lock_is_lost(&checkpoint->lock) ||
+           fail(error, "another run has taken over %s, so this one ends; let that one finish",
+                checkpoint->directory);
 }
 
 static void forget_ledgers(struct checkpoint *checkpoint) {
@@ -116,13 +109,8 @@ bool checkpoint_open_spool(const struct checkpoint *checkpoint, struct ledger *l
 static bool check_spool(const struct checkpoint *checkpoint, struct ledger *ledger,
                         struct error *error) {
     struct spool *spool = &ledger->pieces;
-    bool ok = !spool_count(spool) || checkpoint_open_spool(checkpoint, ledger, error);
-    for (size_t i = 0; ok && i < spool_count(spool); i++) {
-        const struct spool_piece *piece = spool_piece(spool, i);
-        struct key hash;
-        ok = file_hash(&hash, &spool->file, piece->offset, piece->size, error) &&
-             (keys_equal(hash, piece->hash) || fail(error, "%s is damaged", spool->file.name));
-    }
+    bool ok = !spool_count(spool) ||
+              (checkpoint_open_spool(checkpoint, ledger, error) && spool_check(spool, error));
     file_close(&spool->file);
     return ok;
 }
@@ -198,10 +186,10 @@ bool checkpoint_save(struct checkpoint *checkpoint, struct error *error) {
     struct file draft = {0};
     char *state = path_in(checkpoint, STATE, "", error);
     char *previous = path_in(checkpoint, PREVIOUS_STATE, "", error);
-    bool ok = state && previous && sync_spools(checkpoint, error) &&
+    bool ok = state && previous && checkpoint_check_held(checkpoint, error) && sync_spools(checkpoint, error) &&
               draft_create(&draft, checkpoint->directory, error) &&
               checkpoint_file_write(&draft, checkpoint->job, ledgers_of(checkpoint),
-                                    ledger_count(checkpoint), error);
+                                    ledger_count(checkpoint), error) && file_sync(&draft, error);
     // A damaged state must not take the place of the sound one before it.
     ok = ok && (checkpoint->fell_back || rename(state, previous) == 0 || errno == ENOENT ||
                 fail(error, "cannot write %s: %s", previous, strerror(errno)));
@@ -214,18 +202,24 @@ bool checkpoint_save(struct checkpoint *checkpoint, struct error *error) {
     return ok;
 }
 
+static bool holds(const struct checkpoint *checkpoint, const char *name) {
+    struct error ignored;
+    char *path = path_in(checkpoint, name, "", &ignored);
+    bool absent = path && access(path, F_OK) != 0 && errno == ENOENT;
+    free(path);
+    return !absent;
+}
+
 void checkpoint_close(struct checkpoint *checkpoint, bool finished) {
     forget_ledgers(checkpoint);
-    if (checkpoint->lock.name) {
-        if (finished) {
-            remove_files(checkpoint, is_state);
-            remove_files(checkpoint, is_ours);
-        }
-        // The directory goes only if that leaves it empty.
-        unlink(checkpoint->lock.name);
-        file_close(&checkpoint->lock);
-        rmdir(checkpoint->directory);
-    }
+    bool held = checkpoint->lock.file.name && !lock_is_lost(&checkpoint->lock);
+    if (held && finished)
+        remove_files(checkpoint, is_state);
+    if (held && !holds(checkpoint, STATE) && !holds(checkpoint, PREVIOUS_STATE))
+        remove_files(checkpoint, is_ours);
+    lock_release(&checkpoint->lock);
+    if (held)
+        rmdir(checkpoint->directory); // only if that has left it empty
     free(checkpoint->directory);
     *checkpoint = (struct checkpoint){0};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/checkpoint_file.h"
+#include "io/lock.h"
 #include "plan/key_map.h"
 
 #define CHECKPOINT_SUFFIX ".checkpoint"
@@ -10,7 +11,7 @@
 // All zero is closed.
 struct checkpoint {
     char *directory;
-    struct file lock;
+    struct lock lock;
     struct key job;
     bool has_state;        // on disk, of this job
     bool fell_back;        // past a damaged state file
@@ -24,6 +25,8 @@ MUST_CHECK char *checkpoint_directory(const char *output, struct error *error);
 // Makes the directory and locks it, refusing if another run has. The lock goes with the process.
 MUST_CHECK bool checkpoint_lock(struct checkpoint *checkpoint, const char *output,
                                 struct error *error);
+// Fails if a run on another host has taken the directory over, which only a lack of locks allows.
+MUST_CHECK bool checkpoint_check_held(const struct checkpoint *checkpoint, struct error *error);
 // Reads the newest sound state, if there is one. Refuses that of another job.
 MUST_CHECK bool checkpoint_load(struct checkpoint *checkpoint, struct key job, struct error *error);
 

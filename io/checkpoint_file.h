@@ -1,4 +1,4 @@
-// The state file of a checkpoint. docs/result-files.md gives its format.
+// The state file of a checkpoint. docs/cluster.md gives its format.
 #pragma once
 
 #include "io/spool.h"

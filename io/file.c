@@ -146,11 +146,16 @@ bool file_check_seal(const struct file *file, struct error *error) {
            (keys_equal(seal, hash) || fail(error, "%s is damaged", file->name));
 }
 
+bool random_word(uint64_t *word, struct error *error) {
+    return getentropy(word, sizeof *word) == 0 ||
+           fail(error, "cannot get a random number: %s", strerror(errno));
+}
+
 bool draft_create(struct file *draft, const char *directory, struct error *error) {
     // Unlike mkstemp, this leaves the file's permissions to the user's umask.
     uint64_t unique;
-    if (getentropy(&unique, sizeof unique) != 0)
-        return fail(error, "cannot name a temporary file: %s", strerror(errno));
+    if (!random_word(&unique, error))
+        return false;
     char *name = text_format(error, "%s/gf2flow-%016" PRIx64 DRAFT_SUFFIX, directory, unique);
     return open_named(draft, name, O_RDWR | O_CREAT | O_EXCL, "write", error);
 }

@@ -34,6 +34,9 @@ void file_unmap(struct buffer *mapping);
 MUST_CHECK bool file_seal(const struct file *file, struct error *error);
 MUST_CHECK bool file_check_seal(const struct file *file, struct error *error);
 
+// For names and marks that no other process will choose.
+MUST_CHECK bool random_word(uint64_t *word, struct error *error);
+
 // A draft is a new file with a unique name ending in DRAFT_SUFFIX, until it is published.
 #define DRAFT_SUFFIX ".tmp"
 MUST_CHECK bool draft_create(struct file *draft, const char *directory, struct error *error);

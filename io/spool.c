@@ -20,6 +20,18 @@ const struct spool_piece *spool_piece(const struct spool *spool, size_t index) {
     return (const struct spool_piece *)spool->pieces.bytes + index;
 }
 
+bool spool_check(const struct spool *spool, struct error *error) {
+    for (size_t i = 0; i < spool_count(spool); i++) {
+        const struct spool_piece *piece = spool_piece(spool, i);
+        struct key hash;
+        if (!file_hash(&hash, &spool->file, piece->offset, piece->size, error))
+            return false;
+        if (!keys_equal(hash, piece->hash))
+            return fail(error, "%s is damaged; run the job again", spool->file.name);
+    }
+    return true;
+}
+
 void spool_close(struct spool *spool) {
     file_close(&spool->file);
     buffer_free(&spool->pieces);

@@ -23,6 +23,9 @@ MUST_CHECK bool spool_add(struct spool *spool, struct span chunk, const void *by
 size_t spool_count(const struct spool *spool);
 const struct spool_piece *spool_piece(const struct spool *spool, size_t index);
 
+// Fails unless the file still holds every piece as it was added.
+MUST_CHECK bool spool_check(const struct spool *spool, struct error *error);
+
 // Supplies the contents of a list whose layout is set: the pieces in the order of their chunks.
 // The list takes the spool's file over.
 MUST_CHECK bool spool_become_list(struct list *list, struct spool *spool, struct error *error);

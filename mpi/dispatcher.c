@@ -132,21 +132,31 @@ static bool collect_message(struct dispatcher *dispatcher, struct envelope envel
     }
 }
 
+static void name_if_overdue(struct dispatcher *dispatcher, unsigned rank, double now) {
+    struct hand *hand = &dispatcher->hands[rank];
+    if (!hand->load || now < hand->due_at)
+        return;
+    char message[512];
+    snprintf(message, sizeof message,
+             "rank %u on %s is overdue with a chunk that should take %s; if it is stuck, stop the "
+             "job and start it again",
+             rank, dispatcher->team->members[rank].host, human_seconds(hand->last_seconds).text);
+    dispatcher->watcher.note(dispatcher->watcher.context, message);
+    hand->due_at = INFINITY;
+}
+
 static void name_overdue_ranks(struct dispatcher *dispatcher) {
     double now = clock_seconds();
-    for (unsigned rank = 1; rank < dispatcher->hand_count; rank++) {
-        struct hand *hand = &dispatcher->hands[rank];
-        if (!hand->load || now < hand->due_at)
-            continue;
-        char message[512];
-        snprintf(message, sizeof message,
-                 "rank %u on %s is overdue with a chunk that should take %s; if it is stuck, stop "
-                 "the job and start it again",
-                 rank, dispatcher->team->members[rank].host,
-                 human_seconds(hand->last_seconds).text);
-        dispatcher->watcher.note(dispatcher->watcher.context, message);
-        hand->due_at = INFINITY;
-    }
+    for (unsigned rank = 1; rank < dispatcher->hand_count; rank++)
+        name_if_overdue(dispatcher, rank, now);
+}
+
+// While a rank is silent in the middle of a transfer, checkpoints and stopping must still work.
+static bool watch_stalled(void *context, int rank, struct error *error) {
+    struct dispatcher *dispatcher = context;
+    if ((unsigned)rank < dispatcher->hand_count)
+        name_if_overdue(dispatcher, rank, clock_seconds());
+    return dispatcher->watcher.tick(dispatcher->watcher.context, error);
 }
 
 // Results come before anything else, so that after a pause here no rank is wrongly found overdue.
@@ -191,10 +201,12 @@ bool dispatch(struct team *team, struct assignment *assignments, size_t count,
     if (ok)
         open_queues(&dispatcher, assignments);
     ok = ok && (dispatcher.hands = allocate(dispatcher.hand_count, sizeof(struct hand), error));
+    link_set_vigil((struct vigil){watch_stalled, &dispatcher});
     // Every rank gets a chunk before any gets a second.
     for (unsigned i = 0; ok && i < RUNNER_SLOTS * dispatcher.hand_count; i++)
         ok = feed(&dispatcher, i % dispatcher.hand_count, error);
     ok = ok && collect_all(&dispatcher, error);
+    link_set_vigil((struct vigil){0});
     if (ok)
         runner_leave_task(&team->runner);
     free(dispatcher.queues);

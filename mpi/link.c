@@ -13,8 +13,12 @@ enum { PIECE_BYTES = 64 << 20 };
 
 static const double SHORTEST_SLEEP = 20e-6, LONGEST_SLEEP = 1e-3;
 
+static const double STALLED_SECONDS = 0.5; // a piece passes in less, on any likely network
+
 static MPI_Comm host_ranks;
 static size_t piece_bytes;
+static struct vigil current_vigil;
+static bool broken;
 
 static bool is_started(void) {
     int started = 0, finished = 0;
@@ -125,23 +129,55 @@ bool link_poll(struct envelope *envelope) {
     return true;
 }
 
-bool link_receive(struct buffer *message, struct envelope envelope, struct error *error) {
-    message->size = 0;
-    if (!buffer_extend(message, envelope.size, error))
-        return false;
-    MPI_Recv(message->bytes, (int)envelope.size, MPI_BYTE, envelope.rank, envelope.tag,
-             MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+void link_set_vigil(struct vigil vigil) {
+    current_vigil = vigil;
+}
+
+bool link_is_broken(void) {
+    return broken;
+}
+
+// Spins, since the other rank is attending and the data moves only while MPI is called.
+static bool complete(MPI_Request *request, int rank, struct error *error) {
+    double start = clock_seconds();
+    for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;) {
+        if (clock_seconds() - start < STALLED_SECONDS)
+            continue;
+        if (current_vigil.stalled && !current_vigil.stalled(current_vigil.context, rank, error)) {
+            broken = true;
+            return false;
+        }
+        link_sleep(start);
+    }
     return true;
 }
 
-void link_send_bulk(int rank, const void *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += piece_bytes)
-        MPI_Send((const char *)bytes + at, (int)min_u64(piece_bytes, size - at), MPI_BYTE, rank,
-                 TAG_BULK, MPI_COMM_WORLD);
+static bool receive(int rank, enum tag tag, void *bytes, size_t size, struct error *error) {
+    MPI_Request request;
+    MPI_Irecv(bytes, (int)size, MPI_BYTE, rank, tag, MPI_COMM_WORLD, &request);
+    return complete(&request, rank, error);
 }
 
-void link_receive_bulk(int rank, void *bytes, size_t size) {
+bool link_receive(struct buffer *message, struct envelope envelope, struct error *error) {
+    message->size = 0;
+    return buffer_extend(message, envelope.size, error) &&
+           receive(envelope.rank, envelope.tag, message->bytes, envelope.size, error);
+}
+
+bool link_send_bulk(int rank, const void *bytes, size_t size, struct error *error) {
+    for (size_t at = 0; at < size; at += piece_bytes) {
+        MPI_Request request;
+        MPI_Isend((const char *)bytes + at, (int)min_u64(piece_bytes, size - at), MPI_BYTE, rank,
+                  TAG_BULK, MPI_COMM_WORLD, &request);
+        if (!complete(&request, rank, error))
+            return false;
+    }
+    return true;
+}
+
+bool link_receive_bulk(int rank, void *bytes, size_t size, struct error *error) {
     for (size_t at = 0; at < size; at += piece_bytes)
-        MPI_Recv((char *)bytes + at, (int)min_u64(piece_bytes, size - at), MPI_BYTE, rank, TAG_BULK,
-                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (!receive(rank, TAG_BULK, (char *)bytes + at, min_u64(piece_bytes, size - at), error))
+            return false;
+    return true;
 }

@@ -46,8 +46,18 @@ bool link_poll(struct envelope *envelope);
 MUST_CHECK bool link_receive(struct buffer *message, struct envelope envelope, struct error *error);
 
 // Any amount, in pieces. Both ranks know the size, and are attending.
-void link_send_bulk(int rank, const void *bytes, size_t size);
-void link_receive_bulk(int rank, void *bytes, size_t size);
+MUST_CHECK bool link_send_bulk(int rank, const void *bytes, size_t size, struct error *error);
+MUST_CHECK bool link_receive_bulk(int rank, void *bytes, size_t size, struct error *error);
+
+// Is called many times a second while a transfer is stalled, and gives it up by failing. The link
+// is then broken, and the job can only be aborted. Without a vigil, transfers wait for ever.
+struct vigil {
+    bool (*stalled)(void *context, int rank, struct error *error);
+    void *context;
+};
+
+void link_set_vigil(struct vigil vigil);
+bool link_is_broken(void);
 
 // How long to sleep before polling again, after waiting in vain since the time `since`.
 double link_patience(double since);

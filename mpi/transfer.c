@@ -159,7 +159,8 @@ bool transfer_send_chunk(struct dispatcher *dispatcher, unsigned rank, struct sp
     }
     link_send((int)rank, TAG_CHUNK, &order, sizeof order, false);
     for (unsigned i = 0; i < assignment->task->input_count; i++)
-        link_send_bulk((int)rank, blocks[i].bytes, blocks[i].rows * blocks[i].stride);
+        if (!link_send_bulk((int)rank, blocks[i].bytes, blocks[i].rows * blocks[i].stride, error))
+            return false;
     return true;
 }
 
@@ -213,13 +214,11 @@ bool transfer_merge_report(struct outcome *outcome, struct dispatcher *dispatche
         block.rows = report.rows;
         if (!value_place(&matrix, assignment->outputs[0], block, &dispatcher->output, error))
             return false;
-        link_receive_bulk((int)rank, matrix.bytes, matrix.rows * matrix.stride);
-        return put_block(queue, assignment->outputs[0], block, matrix, error);
+        return link_receive_bulk((int)rank, matrix.bytes, matrix.rows * matrix.stride, error) && put_block(queue, assignment->outputs[0], block, matrix, error);
     }
     struct buffer summary = {message->bytes + sizeof report, message->size - sizeof report};
     dispatcher->records.size = 0;
     if (!buffer_extend(&dispatcher->records, report.record_bytes, error))
         return false;
-    link_receive_bulk((int)rank, dispatcher->records.bytes, report.record_bytes);
-    return merge_table(dispatcher, assignment, report.chunk, &summary, &dispatcher->records, error);
+    return link_receive_bulk((int)rank, dispatcher->records.bytes, report.record_bytes, error) && merge_table(dispatcher, assignment, report.chunk, &summary, &dispatcher->records, error);
 }

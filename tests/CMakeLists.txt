@@ -8,12 +8,14 @@ set(GF2FLOW_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
 
 # Every C file that is not a test or a benchmark supports them.
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS *.c)
-list(FILTER support_sources EXCLUDE REGEX "/(test|bench|fuzz)_[^/]*\\.c$")
+list(FILTER support_sources EXCLUDE REGEX "/(test|bench|fuzz|preload)_[^/]*\\.c$")
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
                                                TEST_VECTORS="${GF2FLOW_VECTORS}")
 target_link_libraries(test_support PUBLIC gf2flow_math PkgConfig::CMOCKA)
+
+add_library(faults MODULE e2e/preload_faults.c)
 
 add_subdirectory(cuda/emulator)
 gf2flow_add_program(gf2flow-emulated gf2flow_gpu_emulated)

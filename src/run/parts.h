@@ -35,7 +35,8 @@ MUST_CHECK bool run_read_entry(struct run *run, uint32_t node, struct error *err
 // saving.c
 // Saves what is worth it. `hurried` leaves out what would take more than a moment.
 MUST_CHECK bool run_save(struct run *run, bool hurried, struct error *error);
-// Saves a value that a step is about to overwrite, if losing it would cost an interval.
-MUST_CHECK bool run_save_before_overwriting(struct run *run, uint32_t node, struct error *error);
+// Saves a value now if losing it would cost an interval. This is for those that later checkpoints
+// cannot reach: one that a step is about to overwrite, and one on the GPU.
+MUST_CHECK bool run_save_if_costly(struct run *run, uint32_t node, struct error *error);
 // Puts an earlier run's finished blocks in place.
 MUST_CHECK bool run_restore_blocks(struct run *run, size_t index_in_wave, struct error *error);

@@ -121,7 +121,7 @@ bool run_place(struct run *run, size_t index_in_wave, struct error *error) {
         assignment->outputs[i]->shape = task->result;
     }
     uint32_t overwritten = placement.step->overwrites;
-    bool ok = (overwritten == NO_NODE || run_save_before_overwriting(run, overwritten, error)) &&
+    bool ok = (overwritten == NO_NODE || run_save_if_costly(run, overwritten, error)) &&
               (!run_gpu(run) || !task->on_gpu || consider_gpu(&placement, error)) &&
               move_inputs(&placement, error);
     for (unsigned i = 0; ok && i < assignment->output_count; i++)

@@ -44,9 +44,9 @@ static bool exists(const char *path) {
 // A run that was killed just after publishing has left its checkpoint behind.
 static void tidy_after_earlier_run(struct run *run) {
     struct error ignored;
-    run->published =
-        (run->checkpoint.lock.name || checkpoint_lock(&run->checkpoint, run->output, &ignored)) &&
-        checkpoint_load(&run->checkpoint, run->plan->key, &ignored);
+    run->published = (run->checkpoint.lock.file.name ||
+                      checkpoint_lock(&run->checkpoint, run->output, &ignored)) &&
+                     checkpoint_load(&run->checkpoint, run->plan->key, &ignored);
 }
 
 static bool claim_output(struct run *run, struct error *error) {
@@ -62,7 +62,8 @@ static bool claim_output(struct run *run, struct error *error) {
     if ((!found || run->options.force) && !checkpoint_lock(&run->checkpoint, run->output, error))
         return false;
     if (run->options.force || !exists(run->output))
-        return run->checkpoint.lock.name || checkpoint_lock(&run->checkpoint, run->output, error);
+        return run->checkpoint.lock.file.name ||
+               checkpoint_lock(&run->checkpoint, run->output, error);
     if (!(run->already_done = holds_this_job(run)))
         return refuse(error,
                       "%s exists, and does not hold this job's result; name another output, or "
@@ -79,7 +80,7 @@ static bool take_up_checkpoint(struct run *run, struct error *error) {
     if (checkpoint->fell_back)
         run_note(run, "the newest checkpoint in %s is damaged; %s", checkpoint->directory,
                  checkpoint->has_state ? "using the one before it" : "starting again");
-    if (checkpoint->has_state)
+    if (checkpoint->has_state || checkpoint->fell_back)
         run->plan->options.checkpoint = checkpoint->directory;
     run->scratch_directory = checkpoint->directory;
     return true;
@@ -177,7 +178,8 @@ bool run_complete(struct run *run, struct error *error) {
     if (!run_steps(run, error))
         return error->status == STATUS_STOPPED && save_and_stop(run, error);
     return order_outputs(run, error) && end_result(run, error) &&
-           (!run->output || (run->published = draft_publish(&run->draft, run->output, error)));
+           (!run->output || (run->published = checkpoint_check_held(&run->checkpoint, error) &&
+                                              draft_publish(&run->draft, run->output, error)));
 }
 
 bool run_open_result(struct result_file *result, struct run *run, struct error *error) {

@@ -134,7 +134,7 @@ bool run_save(struct run *run, bool hurried, struct error *error) {
     return ok;
 }
 
-bool run_save_before_overwriting(struct run *run, uint32_t node, struct error *error) {
+bool run_save_if_costly(struct run *run, uint32_t node, struct error *error) {
     const struct value *value = &run->values[node];
     return !run->output || value->unsaved_seconds < run->options.checkpoint_seconds ||
            !is_worth_saving(&(struct saver){run}, shape_bytes(value->shape),

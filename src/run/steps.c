@@ -122,7 +122,7 @@ static bool finish_table(struct run *run, struct value *value, const struct assi
     // The ledger stays in the checkpoint, which after this can no longer put its records on disk.
     bool durable = run->output && spool_count(&ledger->pieces);
     return (!durable || (checkpoint_open_spool(&run->checkpoint, ledger, error) &&
-                         file_sync(&ledger->pieces.file, error))) &&
+                         file_sync(&ledger->pieces.file, error))) && spool_check(&ledger->pieces, error) &&
            (!table->list.name[0] || spool_become_list(&table->list, &ledger->pieces, error));
 }
 
@@ -158,6 +158,8 @@ static bool deliver(struct run *run, const uint32_t *nodes, unsigned count, size
         if (!run_store(run, nodes[i], error))
             return false;
         retire(run, nodes[i], end_of_wave);
+        if (run->values[nodes[i]].device && !run_save_if_costly(run, nodes[i], error))
+            return false;
     }
     return true;
 }

@@ -1,0 +1,18 @@
+// A lock file that keeps a second writer out, and that goes with its process however that ends.
+#pragma once
+
+#include "io/file.h"
+
+// All zero is closed.
+struct lock {
+    struct file file;
+    int socket;     // stands in for the lock where the file system has none; otherwise -1
+    uint64_t token; // is in the file, for as long as no other process has taken the lock
+};
+
+// Makes the file if need be. Succeeds with `*busy` set, and the lock closed, if another holds it.
+MUST_CHECK bool lock_take(struct lock *lock, bool *busy, const char *path, struct error *error);
+// Whether a process has taken it since, as one on another host can where locks do not reach there.
+bool lock_is_lost(const struct lock *lock);
+// Removes the file too, unless the lock is lost.
+void lock_release(struct lock *lock);

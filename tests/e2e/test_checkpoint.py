@@ -1,0 +1,216 @@
+"""Stopping, resuming, and what guards a checkpoint and an output."""
+
+import shutil
+import signal
+import struct
+import time
+from pathlib import Path
+
+import pytest
+from campaign import (
+    CHECKPOINT,
+    ENDLESS,
+    OFTEN,
+    ORBITS,
+    OUTPUT,
+    STATE,
+    STOPPED,
+    SWEEP,
+    ending,
+    fault,
+    has_saved_work,
+    leftovers,
+    percent_kept,
+    running,
+    signal_rank,
+    stop_midway,
+    wait_until,
+)
+from harness import EMULATED, command, datasets, gf2flow, messages, refusal, write_job
+from tamper import content_hash, flip_file_bit
+
+PREVIOUS = CHECKPOINT / "state.previous"
+BRIEFLY = ["-o", OUTPUT, "--max-time", 0.05]
+
+
+def finish(arguments, *more, **options):
+    """Resumes to the end, checks the result against an unbroken run's, and gives the messages."""
+    stderr = gf2flow(*arguments, *more, "-o", OUTPUT, **options).stderr
+    gf2flow(*arguments, "-o", "whole.h5")
+    assert datasets(OUTPUT) == datasets("whole.h5")
+    assert leftovers() == {OUTPUT.name}
+    return stderr
+
+
+@pytest.mark.parametrize(
+    ("number", "rank"),
+    [(signal.SIGTERM, None), (signal.SIGINT, None), (signal.SIGUSR1, 0), (signal.SIGTERM, 2)],
+)
+def test_a_signal_to_any_rank_stops_the_run(number, rank):
+    with running(command(*ENDLESS, *OFTEN, ranks=None if rank is None else 3)) as process:
+        wait_until(has_saved_work)
+        if rank is None:
+            process.send_signal(number)
+            process.send_signal(number)
+        else:
+            signal_rank(process, rank, number)
+        status, stderr = ending(process, 20)
+    assert status == STOPPED
+    assert "stopped by a signal" in messages(stderr)[-1]
+    assert leftovers() == {CHECKPOINT.name}
+    assert percent_kept(gf2flow(*ENDLESS, *BRIEFLY, status=STOPPED).stderr) > 0
+
+
+def test_the_checkpoint_is_good_after_mpirun_is_terminated():
+    words = command(*ENDLESS, "-o", OUTPUT, ranks=2)
+    with running(words, {"OMPI_MCA_odls_base_sigkill_timeout": 1}) as process:
+        wait_until(lambda: list(CHECKPOINT.glob("*.tmp")))
+        process.terminate()
+        ending(process, 20)
+    assert percent_kept(gf2flow(*ENDLESS, *BRIEFLY, status=STOPPED).stderr) > 0
+
+
+def test_the_time_limit_comes_from_slurm_unless_it_is_given():
+    soon = {"SLURM_JOB_END_TIME": int(time.time()) + 2}
+    result = gf2flow(*ENDLESS, "-o", OUTPUT, env=soon, status=STOPPED, timeout=20)
+    assert "--max-time" in result.stderr
+    late = {"SLURM_JOB_END_TIME": int(time.time()) + 3600}
+    gf2flow(*ENDLESS, *BRIEFLY, env=late, status=STOPPED, timeout=20)
+
+
+def test_a_stop_without_an_output_promises_no_checkpoint():
+    assert "name an output" in refusal(*ENDLESS, "--max-time", 0.05, status=1)
+
+
+@pytest.mark.parametrize("job", [SWEEP, ORBITS])
+def test_a_census_resumes_on_other_ranks(job):
+    stop_midway(command(*job, *OFTEN, ranks=3))
+    stderr = finish(job, "--isa", "portable", "--distribute", "always", ranks=2)
+    assert 0 < percent_kept(stderr) < 100
+
+
+def test_a_sweep_moves_between_devices():
+    stop_midway(command(*SWEEP, *OFTEN))
+    saved = STATE.read_bytes()
+    on_gpu = command(*SWEEP, *OFTEN, "--device", "gpu", program=EMULATED)
+    before = percent_kept(stop_midway(on_gpu, lambda: saved_state() not in (saved, None)))
+    assert percent_kept(finish(SWEEP)) > before > 0
+
+
+def saved_state():
+    try:
+        return STATE.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def test_finished_nodes_are_kept():
+    write_job("""
+nodes:
+  a: {op: random, field: 1, rows: 6000, cols: 6000}
+  square: {op: matmul, inputs: [a, a]}
+  cube: {op: matmul, inputs: [square, a]}
+  fourth: {op: matmul, inputs: [cube, a]}
+  rank: {op: rank, input: fourth}
+outputs: [rank, fourth]
+""")
+    words = command("run", "job.yaml", *OFTEN, "--isa", "portable")
+    stop_midway(words, lambda: list(CHECKPOINT.glob("*.h5")))
+    assert "finished node" in finish(["run", "job.yaml"])
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["{op: encode, input: a, log_inv_rate: 4}", "{op: dft, input: a}"],
+    ids=["cosets", "columns"],
+)
+def test_finished_blocks_are_kept(last):
+    rows, cols = (2**15, 1) if "encode" in last else (2**15, 16)
+    write_job(f"""
+nodes:
+  a: {{op: random, field: 128, rows: {rows}, cols: {cols}}}
+  last: {last}
+outputs: [last]
+""")
+    # A small emulated GPU takes them a few at a time, and slowly enough to be worth saving.
+    words = command("run", "job.yaml", *OFTEN, "--device", "gpu", program=EMULATED)
+    stop_midway(words, env={"GF2FLOW_EMULATOR_MEMORY": 4 << 20})
+    assert 0 < percent_kept(finish(["run", "job.yaml"], "--distribute", "always", ranks=2)) < 100
+
+
+def has_saved_classes():
+    """Whether the state lists a piece of the spool. After one more save, so does the previous."""
+    state = saved_state() or b""
+    return len(state) > 80 and struct.unpack_from("<Q", state, 64)[0] > 0
+
+
+@pytest.mark.parametrize("damage", ["state", "cut", "both", "spool"])
+def test_a_damaged_checkpoint_falls_back(damage):
+    stop_midway(command(*ORBITS, *OFTEN), has_saved_classes)
+    if damage == "cut":
+        STATE.write_bytes(b"")
+    else:
+        paths = {"state": [STATE], "both": [STATE, PREVIOUS], "spool": CHECKPOINT.glob("*.spool")}
+        for path in paths[damage]:
+            flip_file_bit(path, 8 * 16)
+    stderr = finish(ORBITS)
+    falls_back = damage in ("state", "cut")
+    assert ("using the one before it" if falls_back else "starting again") in stderr
+    assert (percent_kept(stderr) > 0) == falls_back
+
+
+def contents(directory):
+    return {path.name: path.read_bytes() for path in directory.iterdir()}
+
+
+def test_the_checkpoint_of_another_job_or_format_is_left_alone():
+    gf2flow(*ENDLESS, *BRIEFLY, status=STOPPED)
+    before = contents(CHECKPOINT)
+    for force in ([], ["--force"]):
+        assert "another job" in refusal("census", "-k", 4, "-o", OUTPUT, *force)
+    assert contents(CHECKPOINT) == before
+
+    later = b"gf2flowC" + struct.pack("<Q", 2) + before["state"][16:-16]
+    STATE.write_bytes(later + bytes.fromhex(content_hash(later).partition(":")[2]))
+    before = contents(CHECKPOINT)
+    assert "later release" in refusal(*ENDLESS, *BRIEFLY)
+    assert contents(CHECKPOINT) == before
+
+
+def test_other_files_in_the_directory_stay():
+    CHECKPOINT.mkdir()
+    (CHECKPOINT / "notes.h5").write_text("mine")
+    gf2flow("census", "-k", 4, "-o", OUTPUT)
+    assert contents(CHECKPOINT) == {"notes.h5": b"mine"}
+
+
+@pytest.mark.parametrize("env", [{}, fault("no-locks")], ids=["locks", "no locks"])
+def test_a_second_writer_is_refused_until_the_first_is_killed(env):
+    with running(command(*ENDLESS, *OFTEN), env) as process:
+        wait_until(has_saved_work)
+        for force in ([], ["--force"]):
+            assert "another run is writing" in refusal(*ENDLESS, *BRIEFLY, *force, env=env)
+        assert process.poll() is None
+    assert percent_kept(gf2flow(*ENDLESS, *BRIEFLY, env=env, status=STOPPED).stderr) > 0
+    shutil.rmtree(CHECKPOINT)
+    gf2flow("census", "-k", 4, "-o", OUTPUT, env=env)
+    gf2flow("verify", OUTPUT, env=env)
+
+
+def test_a_writer_that_locks_cannot_keep_out_ends_the_first():
+    """The two runs lock in different ways, so they miss each other as if on two hosts."""
+    with running(command(*ENDLESS, *OFTEN), fault("no-locks")) as first:
+        wait_until(has_saved_work)
+        with running(command(*ENDLESS, *OFTEN)) as second:
+            assert ending(first, 20)[0] == 1
+            assert Path(CHECKPOINT / "lock").exists()
+            second.terminate()
+            assert ending(second)[0] == STOPPED
+
+
+def test_lone_copies_from_srun_are_refused():
+    for task, status in enumerate([2, 0]):
+        env = {"SLURM_STEP_NUM_TASKS": 2, "SLURM_PROCID": task}
+        result = gf2flow("census", "-k", 4, "-o", OUTPUT, env=env, status=status)
+        assert ("srun --mpi=pmix" in result.stderr) == (task == 0)
+    assert not leftovers()

@@ -1,0 +1,134 @@
+"""The command verify."""
+
+import random
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from harness import datasets, gf2flow, refusal, write_job
+from tamper import change_matrix, change_records, flip_bit
+
+# Every output of these has a definition that verify can check it by.
+DEFINED = """
+  b: {op: random, field: FIELD, rows: 32, cols: 3, seed: 2}
+  values: {op: dft, input: a, shift: 0xb7}
+  coefficients: {op: idft, input: b, shift: 0xd1}
+  code: {op: encode, input: gate, log_inv_rate: 2}
+  extension: {op: lde, input: values, added_bits: 2, shift: 0x9c}
+  product: {op: mul, inputs: [a, values]}
+  both: {op: and, inputs: [a, b]}
+  either: {op: or, inputs: [a, b]}
+  sum: {op: xor, inputs: [a, b]}
+  only: {op: andnot, inputs: [a, b]}
+  mapped: {op: lut, inputs: [a, b, table]}
+  mapped_bits: {op: lut, inputs: [x, y, table]}
+  flipped: {op: transpose, input: y}
+  gram: {op: matmul, inputs: [x, flipped]}
+  paths: {op: matmul, inputs: [x, flipped], semiring: boolean}
+"""
+NAMES = [line.split(":")[0].strip() for line in DEFINED.strip().splitlines()]
+
+
+def run_defined(field):
+    write_job(f"""
+nodes:
+  a: {{op: random, field: {field}, rows: 32, cols: 3, seed: 1}}
+  gate: {{op: dft, input: a, when: false}}
+  table: {{op: random, field: 8, rows: 256, cols: 256}}
+  x: {{op: random, field: 1, rows: 16, cols: 11, seed: 3}}
+  y: {{op: random, field: 1, rows: 16, cols: 11, seed: 4}}
+{DEFINED.replace("FIELD", str(field))}
+outputs: [{", ".join(NAMES)}]
+""")
+    gf2flow("run", "job.yaml", "-o", "out.h5")
+
+
+def fault_in(path):
+    return refusal("verify", path, status=1)
+
+
+@pytest.mark.parametrize("field", [8, 16, 32, 64, 128])
+def test_sound_matrices_pass_their_spot_checks(field):
+    run_defined(field)
+    lines = gf2flow("verify", "out.h5", "--seed", field).stdout.splitlines()
+    assert len(lines) == len(NAMES)
+    assert all("256 spot checks by the definition" in line for line in lines)
+
+
+def test_wrong_matrices_with_fitting_hashes_are_found():
+    run_defined(32)
+    for name in NAMES:
+        shutil.copy("out.h5", "bad.h5")
+        change_matrix("bad.h5", name, lambda matrix: matrix ^ 1)
+        assert f"bad.h5:/{name}: row " in fault_in("bad.h5")
+
+
+def test_a_flipped_bit_in_any_dataset_is_found():
+    write_job("""
+nodes:
+  bits: {op: random, field: 1, rows: 9, cols: 13}
+  wide: {op: random, field: 128, rows: 8, cols: 2}
+  rank: {op: rank, input: bits}
+  counts: {op: census, k: 2..8, keep: all}
+outputs: [bits, wide, rank, counts]
+""")
+    gf2flow("run", "job.yaml", "-o", "out.h5")
+    gf2flow("verify", "out.h5")
+    generator = random.Random(1)
+    for name in datasets("out.h5"):
+        for bit in (-1, generator.getrandbits(30)):
+            shutil.copy("out.h5", "bad.h5")
+            flip_bit("bad.h5", name, bit)
+            assert f"bad.h5:/{name.split('/')[0]}: " in fault_in("bad.h5")
+
+
+def test_inputs_are_not_needed():
+    np.save("message.npy", np.arange(16, dtype=np.uint8))
+    gf2flow("dft", "message.npy", "-o", "out.h5")
+    Path("message.npy").unlink()
+    assert "its input coefficients is not in the file" in gf2flow("verify", "out.h5").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "column", "complaint"),
+    [
+        ("-k 8", "count", "subsets, but there are"),
+        ("-k 8", "form_rank", "subsets of form rank 0, but there are"),
+        ("-k 8 --by rank", "count", "do not fit"),
+        ("-k 8 --range 5:5000", "count", "subsets of 4995"),
+    ],
+)
+def test_census_identities_are_checked(arguments, column, complaint):
+    gf2flow("census", *arguments.split(), "-o", "out.h5")
+    assert ("PARTIAL" in gf2flow("verify", "out.h5").stdout) == ("range" in arguments)
+    change_records(
+        "out.h5", "census", column, lambda values: np.maximum(2 * values, values.ndim == 1)
+    )
+    assert complaint in fault_in("out.h5")
+
+
+def test_class_counts_are_checked():
+    gf2flow("census", "-k", 8, "-o", "out.h5")
+    with h5py.File("out.h5", "r+") as file:
+        file["census"].attrs["class_counts"] += 1
+    assert "classes, but there are" in fault_in("out.h5")
+
+
+@pytest.mark.parametrize("column", ["k", "rank", "degree"])
+def test_kept_classes_are_checked_by_the_definition(column):
+    gf2flow("census", "-k", "13..14", "--by", "rank,degree", "--keep", "all", "-o", "out.h5")
+    assert "256 of its classes by the definition" in gf2flow("verify", "out.h5").stdout
+    change_records("out.h5", "census/classes", column, lambda values: values + 1)
+    assert "out.h5:/census: class " in fault_in("out.h5")
+
+
+def test_an_incomplete_file_is_found():
+    run_defined(8)
+    shutil.copy("out.h5", "cut.h5")
+    with h5py.File("out.h5", "r+") as file:
+        del file["code"]
+    assert "lacks its job's output code" in fault_in("out.h5")
+    Path("cut.h5").write_bytes(Path("cut.h5").read_bytes()[:-100])
+    assert "cut.h5" in refusal("verify", "cut.h5")
