@@ -186,10 +186,12 @@ bool checkpoint_save(struct checkpoint *checkpoint, struct error *error) {
     struct file draft = {0};
     char *state = path_in(checkpoint, STATE, "", error);
     char *previous = path_in(checkpoint, PREVIOUS_STATE, "", error);
-    bool ok = state && previous && checkpoint_check_held(checkpoint, error) && sync_spools(checkpoint, error) &&
+    bool ok = state && previous && checkpoint_check_held(checkpoint, error) &&
+              sync_spools(checkpoint, error) &&
               draft_create(&draft, checkpoint->directory, error) &&
               checkpoint_file_write(&draft, checkpoint->job, ledgers_of(checkpoint),
-                                    ledger_count(checkpoint), error) && file_sync(&draft, error);
+                                    ledger_count(checkpoint), error) &&
+              file_sync(&draft, error);
     // A damaged state must not take the place of the sound one before it.
     ok = ok && (checkpoint->fell_back || rename(state, previous) == 0 || errno == ENOENT ||
                 fail(error, "cannot write %s: %s", previous, strerror(errno)));

@@ -97,7 +97,8 @@ static bool dismiss_workers(struct team *team, double seconds) {
 bool team_leave(struct team *team, enum status status) {
     if (team->world.rank > 0)
         link_send(0, TAG_BYE, NULL, 0, false);
-    else if (link_is_broken() || !dismiss_workers(team, status ? HURRIED_PARTING_SECONDS : PARTING_SECONDS))
+    else if (link_is_broken() ||
+             !dismiss_workers(team, status ? HURRIED_PARTING_SECONDS : PARTING_SECONDS))
         link_abort(status ? status : STATUS_FAILED);
     bool halted = runner_halt(&team->runner);
     if (halted)

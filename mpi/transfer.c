@@ -214,11 +214,13 @@ bool transfer_merge_report(struct outcome *outcome, struct dispatcher *dispatche
         block.rows = report.rows;
         if (!value_place(&matrix, assignment->outputs[0], block, &dispatcher->output, error))
             return false;
-        return link_receive_bulk((int)rank, matrix.bytes, matrix.rows * matrix.stride, error) && put_block(queue, assignment->outputs[0], block, matrix, error);
+        return link_receive_bulk((int)rank, matrix.bytes, matrix.rows * matrix.stride, error) &&
+               put_block(queue, assignment->outputs[0], block, matrix, error);
     }
     struct buffer summary = {message->bytes + sizeof report, message->size - sizeof report};
     dispatcher->records.size = 0;
     if (!buffer_extend(&dispatcher->records, report.record_bytes, error))
         return false;
-    return link_receive_bulk((int)rank, dispatcher->records.bytes, report.record_bytes, error) && merge_table(dispatcher, assignment, report.chunk, &summary, &dispatcher->records, error);
+    return link_receive_bulk((int)rank, dispatcher->records.bytes, report.record_bytes, error) &&
+           merge_table(dispatcher, assignment, report.chunk, &summary, &dispatcher->records, error);
 }

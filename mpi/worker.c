@@ -36,7 +36,8 @@ static bool take_chunk(struct worker *worker, struct error *error) {
         if (!staging_take(&piece->inputs[i], &slot->inputs[i], task->inputs[i].field, block, error))
             return false;
         if (order.inputs_sent >> i & 1 &&
-            !link_receive_bulk(0, piece->inputs[i].bytes, block_bytes(task->inputs[i].field, block), error))
+            !link_receive_bulk(0, piece->inputs[i].bytes, block_bytes(task->inputs[i].field, block),
+                               error))
             return false;
     }
     if (piece->output_count && !staging_take(&piece->outputs[0], &slot->outputs[0],
@@ -61,7 +62,8 @@ static bool report(struct worker *worker, const struct slot *slot, struct error 
         !buffer_append(message, piece->summary.bytes, piece->summary.size, error))
         return false;
     link_send(0, TAG_RESULT, message->bytes, message->size, bulk > 0);
-    return link_send_bulk(0, piece->output_count ? output.bytes : piece->records.bytes, bulk, error);
+    return link_send_bulk(0, piece->output_count ? output.bytes : piece->records.bytes, bulk,
+                          error);
 }
 
 static bool serve(struct worker *worker, struct error *error) {

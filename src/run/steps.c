@@ -122,7 +122,8 @@ static bool finish_table(struct run *run, struct value *value, const struct assi
     // The ledger stays in the checkpoint, which after this can no longer put its records on disk.
     bool durable = run->output && spool_count(&ledger->pieces);
     return (!durable || (checkpoint_open_spool(&run->checkpoint, ledger, error) &&
-                         file_sync(&ledger->pieces.file, error))) && spool_check(&ledger->pieces, error) &&
+                         file_sync(&ledger->pieces.file, error))) &&
+           spool_check(&ledger->pieces, error) &&
            (!table->list.name[0] || spool_become_list(&table->list, &ledger->pieces, error));
 }
 

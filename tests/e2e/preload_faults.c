@@ -17,7 +17,8 @@
 #include <unistd.h>
 
 static bool fault_is(const char *kind) {
-    return getenv("FAULT") && strcmp(getenv("FAULT"), kind) == 0;
+    const char *fault = getenv("FAULT");
+    return fault && strcmp(fault, kind) == 0;
 }
 
 static bool is_watched(const char *path) {
@@ -27,9 +28,10 @@ static bool is_watched(const char *path) {
 
 static bool is_due(const char *call, const char *path) {
     static long changes;
-    if (!getenv("FAULT_AT") || !is_watched(path))
+    const char *at = getenv("FAULT_AT");
+    if (!at || !is_watched(path))
         return false;
-    long past = ++changes - strtol(getenv("FAULT_AT"), NULL, 10);
+    long past = ++changes - strtol(at, NULL, 10);
     if (past == 0)
         fprintf(stderr, "fault: %s %s\n", call, path);
     return past == 0 || (past > 0 && fault_is("full"));

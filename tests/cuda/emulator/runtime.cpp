@@ -7,7 +7,9 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <numeric>
 #include <set>
+#include <vector>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -61,8 +63,23 @@ struct tally {
     }
 } tally;
 
+// The devices that a process sees. Like the driver, this reads the list up to its first bad entry.
+std::vector<int> visible_devices() {
+    int installed = setting("GF2FLOW_EMULATOR_GPUS", 1);
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    std::vector<int> devices(list ? 0 : installed);
+    std::iota(devices.begin(), devices.end(), 0);
+    for (int device, length; list && sscanf(list, "%d%n", &device, &length) == 1;
+         list += length + (list[length] == ',')) {
+        if (device < 0 || device >= installed)
+            break;
+        devices.push_back(device);
+    }
+    return devices;
+}
+
 int device_count() {
-    return setting("GF2FLOW_EMULATOR_GPUS", 1);
+    return visible_devices().size();
 }
 
 size_t memory_bytes() {
@@ -266,7 +283,7 @@ cudaError_t cudaSetDeviceFlags(unsigned) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index) {
     return on_device([&] {
         *properties = {"Emulated GPU",
-                       {{(char)index}},
+                       {{(char)visible_devices().at(index)}},
                        emulator::capability / 10,
                        emulator::capability % 10,
                        MULTIPROCESSORS,
