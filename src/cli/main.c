@@ -15,9 +15,10 @@ const struct command commands[] = {
      "gf2flow run jobs/census.yaml -o census.h5\n"
      "mpirun -np 8 gf2flow run jobs/census.yaml --set small.k=2..20 -o census.h5\n",
      FOR_JOBS | FOR_JOB_FILES, 1, 1, .run_in_team = command_run},
-    {"plan", "JOB.yaml", "show what a run would do, with its time and memory",
+    {"plan", "JOB.yaml|OPERATION", "show what a run would do, with its time and memory",
      "gf2flow plan jobs/cached.yaml\n"
-     "gf2flow plan jobs/cached.yaml --dot | dot -Tsvg -o plan.svg\n",
+     "gf2flow plan jobs/cached.yaml --dot | dot -Tsvg -o plan.svg\n"
+     "gf2flow plan census -m 7 -k 28 --ranks 64\n",
      FOR_DEVICES | FOR_PLANNING | FOR_WRITING | FOR_JOB_FILES | FOR_PLAN, 1, 1, command_plan},
     {"show", "OUT.h5 [NODE]", "print what a result file holds",
      "gf2flow show census.h5\n"

@@ -246,6 +246,8 @@ static void add_option(struct option_table *table, const struct parameter *param
 static void list_options(struct option_table *table, const struct options *options) {
     unsigned groups = FOR_ALL | (options->command ? options->command->groups : 0);
     const struct op *op = options->op;
+    if (op)
+        groups &= ~(unsigned)FOR_JOB_FILES;
     for (int i = 0; i < GENERAL_COUNT; i++)
         if (general_options[i].group & groups)
             add_option(table, &general_options[i].parameter, i, general_options[i].letter);
@@ -331,6 +333,11 @@ bool options_read(struct options *options, int argc, char **argv, struct error *
     bool named = at < argc && argv[at][0] != '-';
     if (named && !find_command(options, argv[at], error))
         return false;
+    // In place of a job file, plan takes an operation's command.
+    struct error unknown;
+    if (named && options->command->groups & FOR_PLAN && at + 1 < argc &&
+        op_find(&options->op, argv[at + 1], &unknown))
+        at++;
     at -= !named;
     if (!read_options(options, argc - at, argv + at, error))
         return named ? false : refuse(error, "the command comes first, as in gf2flow census -k 10");

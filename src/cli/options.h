@@ -45,7 +45,7 @@ enum { COMMAND_SETTINGS = 2 * OP_PARAMETERS };
 
 struct options {
     const struct command *command; // NULL if only help or the version was asked for
-    const struct op *op;           // if the command is an operation
+    const struct op *op;           // if the command is an operation, or plans one
     bool help, version;
     char **operands;
     size_t operand_count;

@@ -35,6 +35,7 @@ ENDLESS = ["census", "-k", 32, "--method", "sweep", "--device", "cpu"]
         ([*SMALL, "-o", "table.CSV"], "-o writes HDF5"),
         ([*SMALL, "--dot"], "no option --dot"),
         ([*SMALL, "extra"], "does not expect 'extra'"),
+        (["plan", *SMALL, "--set", "census.k=5"], "no option --set"),
         (["xor", "a.npy"], "needs 2 files"),
         (["show", "absent.h5"], "No such file"),
         (["random", "--field", 8, "--rows", 10**7], "name a result file with -o"),
@@ -56,6 +57,12 @@ def test_every_command_has_help_with_examples():
         text = gf2flow(name, "--help").stdout
         assert f"gf2flow {name}" in text.split("Examples:")[1]
     assert gf2flow("--version", ranks=2).stdout.count("gf2flow") == 1
+
+
+def test_an_operation_is_planned_like_its_job_file():
+    job = write_job("nodes:\n  census: {op: census, m: 7, k: 28}\noutputs: [census]\n")
+    planned = gf2flow("plan", "census", "-m", 7, "-k", 28, "--ranks", 64).stdout
+    assert planned == gf2flow("plan", job, "--ranks", 64).stdout and "classes" in planned
 
 
 def test_a_lone_process_needs_nothing_of_mpi():
