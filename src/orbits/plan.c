@@ -13,7 +13,7 @@ enum {
     AIMED_UNITS = 1024,
     MIN_UNIT_CLASSES = 1 << 6,
     MAX_UNIT_CLASSES = 1 << 16,
-    BATCH_FACTOR = 8,
+    BATCH_FACTOR = 4,
     AMPLE_BATCH = 1 << 14 // a fair enough sample for any job; it bounds the memory
 };
 
