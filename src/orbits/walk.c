@@ -226,7 +226,7 @@ const struct orbit_plan *orbit_census_plan(const struct orbit_census *census) {
 void orbit_census_free(struct orbit_census *census) {
     if (!census)
         return;
-    for (int i = 0; i < census->threads; i++) {
+    for (int i = 0; census->walkers && i < census->threads; i++) {
         histogram_free(&census->walkers[i]->tally.evicted);
         free(census->walkers[i]);
     }

@@ -1,16 +1,22 @@
 // bench_orbits_nauty M K: the baseline for the census by classes. It is a plain canonical
-// augmentation that screens by planes and asks nauty about every set that passes. It prints the
-// classes of size K and the seconds; it computes no cells.
+// augmentation that screens by planes and asks nauty about every set that passes; it computes no
+// cells. It prints the classes of size K and its seconds, and then the seconds that nauty and
+// gf2flow take for one canonical form of such a set with symmetries.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "orbits/nauty_peer.h"
+#include "orbits/symmetry.h"
+
+enum { SAMPLES = 4096 };
 
 struct search {
     unsigned m, depth;
     uint8_t points[PEER_POINTS];
+    uint8_t samples[SAMPLES][PEER_POINTS]; // the latest classes with symmetries
+    size_t symmetric;
 };
 
 // Whether the last point is the first in canonical order of those in `best`, up to symmetry.
@@ -50,20 +56,43 @@ static uint64_t count_classes(struct search *search, unsigned size) {
             is_new = memcmp(&forms[j], &answer.form, sizeof answer.form) != 0;
         if (is_new) {
             forms[siblings++] = answer.form;
+            if (size + 1 == search->depth && answer.order > 1)
+                memcpy(search->samples[search->symmetric++ % SAMPLES], points, PEER_POINTS);
             count += count_classes(search, size + 1);
         }
     }
     return count;
 }
 
+static double seconds_for_a_form(const struct search *search, bool by_nauty) {
+    static struct symmetry symmetry;
+    const struct orbit_kernels *kernels = orbit_kernels_for(isa_best());
+    size_t count = min_u64(search->symmetric, SAMPLES);
+    double start = clock_seconds();
+    for (size_t i = 0; i < count; i++) {
+        struct peer_answer answer;
+        unsigned used = 0; // points were tried in order, so the span is the first few
+        for (unsigned j = 0; j < search->depth; j++)
+            used |= search->samples[i][j];
+        if (by_nauty)
+            peer_examine(&answer, search->samples[i], search->depth, search->m);
+        else
+            symmetry_find(&symmetry, search->samples[i], search->depth, used + 1, kernels);
+    }
+    return (clock_seconds() - start) / (double)count;
+}
+
 int main(int argc, char **argv) {
-    struct search search = {argc == 3 ? atoi(argv[1]) : 0, argc == 3 ? atoi(argv[2]) : 0};
+    static struct search search;
+    search.m = argc == 3 ? atoi(argv[1]) : 0;
+    search.depth = argc == 3 ? atoi(argv[2]) : 0;
     if (search.m < MIN_DIMENSION || search.m > MAX_DIMENSION || search.depth > PEER_POINTS) {
         fprintf(stderr, "usage: bench_orbits_nauty M K\n");
         return 2;
     }
     double start = clock_seconds();
     uint64_t count = count_classes(&search, 0);
-    printf("%llu %.6f\n", (unsigned long long)count, clock_seconds() - start);
+    printf("%llu %g ", (unsigned long long)count, clock_seconds() - start);
+    printf("%g %g\n", seconds_for_a_form(&search, true), seconds_for_a_form(&search, false));
     return 0;
 }

@@ -1,5 +1,8 @@
 """The census by affine classes, beside a breadth-first prototype and a plain program on nauty."""
 
+import subprocess
+from pathlib import Path
+
 import h5py
 from timing import Bench, best_seconds, peak_megabytes, print_table, run
 
@@ -15,15 +18,26 @@ def one_size(bench: Bench, m: int, k: int, *options: object, repeats: int = 1) -
         return int(file["census"].attrs["class_counts"][0]), seconds
 
 
+def prototype_size(prototype: Path, k: int) -> tuple[int, float]:
+    """Its classes of size k, and its seconds for that size alone, stopping before the cells."""
+    words = [str(prototype), str(k)]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        for line in process.stderr or []:
+            _, size, classes, seconds, _ = line.split()
+            if int(size) == k:
+                process.terminate()
+                return int(classes), float(seconds)
+    raise RuntimeError(f"{words} failed")
+
+
 def beside_the_prototype(bench: Bench) -> None:
     rows: list[list[object]] = []
     theirs = None
     compiler = ["cc", "-O3", "-march=native", "-DM=7"]
     if prototype := bench.prototype("census_orbits.c", "prototype", compiler):
-        # Its last line times the last size alone, without cells.
-        _, _, count, time = run([prototype, 20]).stderr.splitlines()[-1].split("\t")
-        theirs = int(count) / float(time.split()[0])
-        rows.append(["prototype: the last size only, no cells", float(time.split()[0]), theirs, 1])
+        classes, seconds = prototype_size(prototype, 20)
+        theirs = classes / seconds
+        rows.append(["prototype: the last size only, no cells", seconds, theirs, 1])
     for isa in ["portable", "avx2", "avx512"]:
         try:
             classes, seconds = one_size(bench, 7, 20, "--isa", isa)
@@ -45,11 +59,13 @@ def beside_nauty(bench: Bench) -> None:
     rows = []
     for m, k in [(6, 8), (7, 10), (7, 12), (8, 12), (7, 14), (8, 14), (6, 22), (7, 17), (8, 16)]:
         classes, seconds = one_size(bench, m, k, repeats=3)
-        count, time = run([baseline, m, k]).stdout.split()
-        if int(count) != classes:
+        count, time, their_form, our_form = map(float, run([baseline, m, k]).stdout.split())
+        if count != classes:
             raise RuntimeError(f"nauty finds {count} classes for m = {m}, k = {k}, not {classes}")
-        rows.append([m, k, classes, seconds, float(time), float(time) / seconds])
+        forms = [our_form * 1e6, their_form * 1e6]
+        rows.append([m, k, classes, seconds, time, time / seconds, *forms])
     headings = ["m", "k", "classes", "gf2flow (s)", "on nauty, no cells (s)", "ratio"]
+    headings += ["a canonical form (µs)", "by nauty (µs)"]
     print_table("Census by classes beside nauty, one thread", headings, rows)
 
 
