@@ -4,16 +4,19 @@ import math
 import re
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from harness import BUILD, PROGRAM, ROOT, execute, gf2flow
 
+CAN_MAKE_DEB = shutil.which("dpkg-shlibdeps") and shutil.which("file")
+
 
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
-    kinds = "DEB;TGZ" if shutil.which("dpkg-shlibdeps") else "TGZ"
+    kinds = "DEB;TGZ" if CAN_MAKE_DEB else "TGZ"
     execute(["cmake", "--build", BUILD, "--target", "manual"], timeout=600)
     execute(["cpack", "--config", BUILD / "CPackConfig.cmake", "-G", kinds, "-B", folder])
     return folder
@@ -39,7 +42,7 @@ def test_the_archive(packages):
         assert names == {path.name for path in ROOT.glob(pattern)}
 
 
-@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev")
+@pytest.mark.skipif(not CAN_MAKE_DEB, reason="needs dpkg-dev and file")
 def test_the_debian_package(packages):
     (package,) = packages.glob("*.deb")
     execute(["dpkg-deb", "--extract", package, "root"])
@@ -62,6 +65,8 @@ def test_a_clone_whose_source_and_build_are_gone():
 
 
 def test_pip_installs_the_python_package():
+    if not all(map(find_spec, ("pip", "setuptools", "wheel"))):
+        pytest.skip("needs pip, setuptools and wheel")
     shutil.copytree(ROOT / "io/python", "source")  # pip builds in place
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]
     execute([sys.executable, "-m", "pip", "install", *offline, "--target", "site", "./source"])

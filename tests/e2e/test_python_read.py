@@ -2,6 +2,7 @@
 
 import csv
 import math
+import shutil
 import tracemalloc
 
 import gf2flow as package
@@ -39,7 +40,7 @@ def everything(tmp_path_factory):
     job = write_job(f"nodes:\n{lines}outputs: [{', '.join(nodes)}]\n", folder / "job.yaml")
     gf2flow("run", job, "-o", folder / "all.h5", ranks=2)
     with package.open(folder / "all.h5") as result:
-        assert set(result) == set(nodes)
+        assert list(result) == list(nodes)
         yield result
 
 
@@ -154,6 +155,7 @@ def test_other_files_are_refused():
             package.open(path)
 
 
+@pytest.mark.skipif(not shutil.which("h5repack"), reason="needs hdf5-tools")
 def test_a_compressed_result_reads_the_same(everything):
     execute(["h5repack", "-m", "1", "-f", "GZIP=1", everything.path, "packed.h5"])
     with package.open("packed.h5") as packed:

@@ -23,6 +23,7 @@ def write(path: str | os.PathLike[str], name: str, values: ArrayLike, *, field: 
     if field not in FIELDS:
         raise ValueError(f"field is {field!r}; give one of {FIELDS}")
     matrix = _as_matrix(_as_integers(values), field)
+    _check_range(matrix, field)
     stored = _as_stored(matrix, field)
     with h5py.File(path, "a") as file:
         if "gf2flow_version" in file.attrs:
@@ -56,18 +57,22 @@ def _as_matrix(array: Array, field: int) -> Array:
             f"the values have shape {array.shape}; give one or two dimensions, "
             "or [rows, cols, 2] of uint64 for field 128"
         )
-    always_fits = array.dtype == bool or (array.dtype.kind == "u" and 8 * array.itemsize <= field)
-    if array.size and not always_fits:
-        for place in (array.argmin(), array.argmax()):
-            if not 0 <= (value := int(array.flat[place])) < 1 << field:
-                row, col = divmod(int(place), array.shape[1])
-                raise ValueError(f"row {row}, column {col}: {value} does not fit field {field}")
     return array
+
+
+def _check_range(matrix: Array, field: int) -> None:
+    if not matrix.size or (matrix.dtype.kind in "bu" and 8 * matrix.itemsize <= field):
+        return
+    for value in (matrix.min(), matrix.max()):
+        if not 0 <= int(value) < 1 << field:
+            row, col = divmod(int((matrix == value).argmax()), matrix.shape[1])
+            raise ValueError(f"row {row}, column {col}: {value} does not fit field {field}")
 
 
 def _as_stored(matrix: Array, field: int) -> Array:
     if field == 1:
-        return np.packbits(matrix.astype(bool, copy=False), axis=1, bitorder="little")
+        bits = matrix if matrix.itemsize == 1 else matrix.astype(bool)
+        return np.packbits(bits, axis=1, bitorder="little")
     if field < 128 or matrix.ndim == 3:
         return matrix.astype(f"<u{min(field, 64) // 8}", copy=False)
     if matrix.dtype == object:

@@ -157,15 +157,18 @@ def pattern(canvas: Canvas, matrix: Matrix) -> None:
         vmax=density.max() if ones.any() else 1,
         interpolation="nearest",
         extent=(-0.5, len(widths) * width - 0.5, len(heights) * height - 0.5, -0.5),
-        aspect="equal" if max(rows, cols) <= MOST_SLENDER * min(rows, cols) else "auto",
+        aspect="auto",
     )
+    axes.set_box_aspect(np.clip(rows / cols, 1 / MOST_SLENDER, MOST_SLENDER))
     axes.set(xlim=(-0.5, cols - 0.5), ylim=(rows - 0.5, -0.5), xlabel="column", ylabel="row")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     if height * width > 1:
         label = f"share of ones in {height} × {width} bits"
-        canvas.colorbar(image, cax=axes.inset_axes((1.02, 0, 0.02, 1)), label=label)
+        scale = max(1, min(rows / cols, MOST_SLENDER))  # so that a narrow picture's bar is as wide
+        place = (1 + 0.02 * scale, 0, 0.02 * scale, 1)
+        canvas.colorbar(image, cax=axes.inset_axes(place), label=label)
     title = f"{matrix.name}: {rows:,} × {cols:,} bits, {ones.sum():,} ones"
     canvas.suptitle(title, parse_math=False)
 

@@ -38,7 +38,7 @@ class Result(Mapping[str, Output]):
                 f"{self.path} has format version {self.attrs['format_version']}, from gf2flow "
                 f"{self.attrs['gf2flow_version']}; upgrade this package to read it"
             )
-        self._names: dict[str, None] = dict.fromkeys(self._file)
+        self._names: dict[str, None] = dict.fromkeys(self._file["/"])  # in the job's order
 
     def close(self) -> None:
         self._file.close()
