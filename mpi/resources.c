@@ -10,7 +10,7 @@
 #include "base/machine.h"
 
 // What is left over serves the system, the page cache, and what the planner does not count.
-static const double MEMORY_SHARE = 0.8, GPU_MEMORY_SHARE = 0.9;
+static const double MEMORY_SHARE = 0.8;
 
 static cpu_set_t own_cores(void) {
     cpu_set_t cores;

@@ -1,5 +1,7 @@
-// Runs a program over a run of bytes. Each instruction set compiles `interpret` in its own file,
-// and the compiler vectorises its loops for that set.
+// Runs a program over a run of bytes. Each instruction set compiles `interpret` in its own file.
+//
+// The bytes go through the whole program a tile at a time. Within a tile, consecutive Boolean steps
+// go a strip at a time, and a step hands its result to the next in registers.
 #pragma once
 
 #include <string.h>
@@ -7,76 +9,119 @@
 #include "elementwise/program.h"
 #include "field/product.h"
 
-// Small enough that memory is read ahead while a tile is worked on; large enough that decoding an
-// instruction costs little.
-enum { TILE_BYTES = 1024 };
+#if defined(__AVX512F__)
+typedef uint64_t lanes __attribute__((vector_size(64)));
+#elif defined(__AVX2__)
+typedef uint64_t lanes __attribute__((vector_size(32)));
+#else
+typedef uint64_t lanes __attribute__((vector_size(16)));
+#endif
 
-typedef void interpreter(const struct program *program, const struct program_operands *operands,
-                         size_t begin, size_t end);
+enum { TILE_BYTES = 1024, STRIP_VECTORS = 8, STRIP_BYTES = STRIP_VECTORS * sizeof(lanes) };
+enum { ELEMENT_NOTAND = ELEMENT_MUL + 1 }; // ~a & b
+
+// Byte `at` of an operand is at bytes + (at & mask), which lets a slot serve every tile.
+struct place {
+    uint8_t *bytes;
+    size_t mask;
+};
+
+struct action {
+    struct place a, b, result;
+    const uint8_t *table;
+    uint8_t op;
+    bool a_in_registers, stored;
+};
+
+struct script {
+    _Alignas(CACHE_LINE) uint8_t slots[PROGRAM_SLOTS][TILE_BYTES];
+    const struct program *program;
+    struct action actions[PROGRAM_STEPS];
+};
+
+// `begin` is a multiple of TILE_BYTES.
+typedef void interpreter(const struct script *script, size_t begin, size_t end);
 interpreter interpret_portable, interpret_avx2, interpret_avx512;
 
-// `out` may be `a` or `b`, since each byte depends only on its own place.
-ALWAYS_INLINE void combine(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t size,
-                           enum element_op op) {
-#pragma omp simd
-    for (size_t i = 0; i < size; i++)
-        out[i] = op == ELEMENT_AND   ? a[i] & b[i]
-                 : op == ELEMENT_OR  ? a[i] | b[i]
-                 : op == ELEMENT_XOR ? a[i] ^ b[i]
-                                     : a[i] & ~b[i];
+void look_up(const struct script *script, const struct action *action, size_t at, size_t size);
+
+ALWAYS_INLINE bool is_boolean(unsigned op) {
+    return op != ELEMENT_LUT && op != ELEMENT_MUL;
 }
 
-void look_up(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t size, const uint8_t *table);
-
-ALWAYS_INLINE void clear_padding(uint8_t *tile, size_t at, size_t size,
-                                 const struct program *program) {
-    size_t row_bytes = program->row_bytes;
-    for (size_t i = row_bytes - 1 - at % row_bytes; i < size; i += row_bytes)
-        tile[i] &= program->last_byte_mask;
+ALWAYS_INLINE uint8_t *place_at(struct place place, size_t at) {
+    return place.bytes + (at & place.mask);
 }
 
-ALWAYS_INLINE void interpret_tile(const struct program *program,
-                                  const struct program_operands *operands, size_t at, size_t size,
-                                  uint8_t slots[PROGRAM_SLOTS][TILE_BYTES], enum isa isa) {
-    const uint8_t *results[PROGRAM_SLOTS];
-    for (unsigned i = 0; i < program->step_count; i++) {
-        struct instruction step = program->steps[i];
-        const uint8_t *a = step.a < PROGRAM_INPUTS ? operands->inputs[step.a] + at
-                                                   : results[step.a - PROGRAM_INPUTS];
-        const uint8_t *b = step.b < PROGRAM_INPUTS ? operands->inputs[step.b] + at
-                                                   : results[step.b - PROGRAM_INPUTS];
-        uint8_t *out = step.output == PROGRAM_NO_OUTPUT ? slots[step.slot]
-                                                        : operands->outputs[step.output] + at;
-        results[step.slot] = out;
-        switch (step.op) {
-        case ELEMENT_AND:
-            combine(out, a, b, size, ELEMENT_AND);
-            break;
-        case ELEMENT_OR:
-            combine(out, a, b, size, ELEMENT_OR);
-            break;
-        case ELEMENT_XOR:
-            combine(out, a, b, size, ELEMENT_XOR);
-            break;
-        case ELEMENT_ANDNOT:
-            combine(out, a, b, size, ELEMENT_ANDNOT);
-            break;
-        case ELEMENT_LUT:
-            look_up(out, a, b, size, operands->inputs[step.table]);
-            if (program->last_byte_mask != 0xff)
-                clear_padding(out, at, size, program);
-            break;
-        default:
-            field_mul_run(out, a, b, size, program->field, isa);
+// How much of a strip of `size` bytes is in one of its vectors.
+ALWAYS_INLINE size_t bytes_in_vector(size_t size, unsigned index) {
+    return min_u64(sizeof(lanes), size - min_u64(size, index * sizeof(lanes)));
+}
+
+ALWAYS_INLINE void combine(lanes *strip, const uint8_t *bytes, size_t size, unsigned op) {
+    UNROLL
+    for (unsigned i = 0; i < STRIP_VECTORS; i++) {
+        lanes a = strip[i], b = {0};
+        memcpy(&b, bytes + i * sizeof b, bytes_in_vector(size, i));
+        strip[i] = op == ELEMENT_AND      ? a & b
+                   : op == ELEMENT_OR     ? a | b
+                   : op == ELEMENT_XOR    ? a ^ b
+                   : op == ELEMENT_ANDNOT ? a & ~b
+                   : op == ELEMENT_NOTAND ? ~a & b
+                                          : b;
+    }
+}
+
+ALWAYS_INLINE void run_strip(const struct action *first, const struct action *end, size_t at,
+                             size_t size) {
+    lanes strip[STRIP_VECTORS] = {{0}};
+    for (const struct action *action = first; action < end; action++) {
+        const uint8_t *b = place_at(action->b, at);
+        if (!action->a_in_registers)
+            combine(strip, place_at(action->a, at), size, ELEMENT_NONE);
+        if (action->op == ELEMENT_XOR)
+            combine(strip, b, size, ELEMENT_XOR);
+        else if (action->op == ELEMENT_AND)
+            combine(strip, b, size, ELEMENT_AND);
+        else if (action->op == ELEMENT_OR)
+            combine(strip, b, size, ELEMENT_OR);
+        else if (action->op == ELEMENT_ANDNOT)
+            combine(strip, b, size, ELEMENT_ANDNOT);
+        else
+            combine(strip, b, size, ELEMENT_NOTAND);
+        if (!action->stored)
+            continue;
+        uint8_t *result = place_at(action->result, at);
+        UNROLL
+        for (unsigned i = 0; i < STRIP_VECTORS; i++) {
+            lanes vector = strip[i];
+            memcpy(result + i * sizeof vector, &vector, bytes_in_vector(size, i));
         }
     }
 }
 
-ALWAYS_INLINE void interpret(const struct program *program, const struct program_operands *operands,
-                             size_t begin, size_t end, enum isa isa) {
-    _Alignas(64) uint8_t slots[PROGRAM_SLOTS][TILE_BYTES];
-    for (; begin + TILE_BYTES <= end; begin += TILE_BYTES)
-        interpret_tile(program, operands, begin, TILE_BYTES, slots, isa);
-    if (begin < end)
-        interpret_tile(program, operands, begin, end - begin, slots, isa);
+ALWAYS_INLINE void run_tile(const struct script *script, size_t begin, size_t end, enum isa isa) {
+    const struct action *action = script->actions, *last = action + script->program->step_count;
+    while (action < last) {
+        const struct action *first = action++;
+        if (first->op == ELEMENT_LUT) {
+            look_up(script, first, begin, end - begin);
+        } else if (first->op == ELEMENT_MUL) {
+            field_mul_run(place_at(first->result, begin), place_at(first->a, begin),
+                          place_at(first->b, begin), end - begin, script->program->field, isa);
+        } else {
+            while (action < last && is_boolean(action->op))
+                action++;
+            size_t at = begin;
+            for (; at + STRIP_BYTES <= end; at += STRIP_BYTES)
+                run_strip(first, action, at, STRIP_BYTES);
+            if (at < end)
+                run_strip(first, action, at, end - at);
+        }
+    }
+}
+
+ALWAYS_INLINE void interpret(const struct script *script, size_t begin, size_t end, enum isa isa) {
+    for (; begin < end; begin += TILE_BYTES)
+        run_tile(script, begin, min_u64(begin + TILE_BYTES, end), isa);
 }

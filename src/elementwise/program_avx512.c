@@ -1,6 +1,5 @@
 #include "elementwise/kernels.h"
 
-void interpret_avx512(const struct program *program, const struct program_operands *operands,
-                      size_t begin, size_t end) {
-    interpret(program, operands, begin, end, ISA_AVX512);
+void interpret_avx512(const struct script *script, size_t begin, size_t end) {
+    interpret(script, begin, end, ISA_AVX512);
 }

@@ -3,6 +3,9 @@
 
 #include "ops/op.h"
 
+// Of a GPU's free memory; the rest is for kernels' tables and the allocator's rounding.
+static const double GPU_MEMORY_SHARE = 0.9;
+
 // A chunk with its operands, and afterwards its results.
 struct piece {
     const struct task *task;

@@ -3,7 +3,6 @@
 
 // A longer step is cut into chunks, so that it shows progress and can be checkpointed.
 static const double WHOLE_SECONDS = 1;
-static const double GPU_MEMORY_SHARE = 0.9;
 
 struct placement {
     struct run *run;

@@ -18,23 +18,18 @@ def source(name: str, seed: int, rows: int) -> str:
     return f"  {name}: {{op: random, field: 64, rows: {rows}, cols: 16, seed: {seed}}}"
 
 
-def chain_seconds(bench: Bench, *options: object) -> float:
-    """The time in the chain's own steps: all of the rank's, less that of making the operands."""
-    bench.gf2flow("run", "job.yaml", "-o", "out.h5", "--force", "--device", "cpu", *options)
-    with h5py.File("out.h5") as file:
-        operands = sum(file[name].attrs["seconds"] for name in file if name.startswith("s"))
-        return float(file.attrs["rank_busy_seconds"][0] - operands)
-
-
 def time_fusion(bench: Bench, operands: int, threads: int) -> list[object]:
-    sources = [f"s{i}" for i in range(operands)]
-    lines = [source(name, seed, OPERAND_BYTES // 128) for seed, name in enumerate(sources)]
-    for i, op in enumerate(CHAIN, 1):
-        before = f"n{i - 1}" if i > 1 else "s0"
-        lines.append(f"  n{i}: {{op: {op}, inputs: [{before}, s{i % operands}]}}")
-    write_job(lines, [*sources, f"n{len(CHAIN)}"])
-    fused = chain_seconds(bench, "--threads", threads)
-    unfused = chain_seconds(bench, "--threads", threads, "--no-fusion")
+    steps = [f"n{i}" for i in range(len(CHAIN))]
+    lines = [source(f"s{i}", i, OPERAND_BYTES // 128) for i in range(operands)]
+    for i, (op, before) in enumerate(zip(CHAIN, ["s0", *steps], strict=False)):
+        lines.append(f"  n{i}: {{op: {op}, inputs: [{before}, s{(i + 1) % operands}]}}")
+    job = ["run", "job.yaml", "--device", "cpu", "--threads", threads]
+    write_job(lines, steps[-1:])
+    fused = bench.node_seconds(steps[-1], *job, repeats=2)
+    write_job(lines, steps)  # only outputs record their time
+    bench.gf2flow(*job, "--no-fusion", "-o", "timed.h5", "--force")
+    with h5py.File("timed.h5") as file:
+        unfused = sum(float(file[step].attrs["seconds"]) for step in steps)
     plain = float(run([bench.program("bench_pass"), OPERAND_BYTES, operands, threads]).stdout)
     return [operands, threads, fused, unfused, unfused / fused, plain, fused / plain]
 

@@ -1,4 +1,4 @@
-// Random fused programs on the GPU, against one step at a time on whole operands.
+// Random fused programs on the GPU and the CPU, against one step at a time on whole operands.
 #include "cuda/elementwise.h"
 #include "cuda/fixture.h"
 #include "field/field.h"
@@ -47,6 +47,21 @@ static void apply(const struct program *program, struct instruction step, struct
     }
 }
 
+// Gives the outputs, one to a row. The last starts as a copy of input 0, and stands in for it.
+static struct matrix run_on_cpu(const struct program *program, const struct matrix *inputs,
+                                unsigned output_count, uint64_t *seed) {
+    struct matrix outputs = random_matrix(8, output_count, inputs[0].cols, 0);
+    struct program_operands operands = {outputs.cols};
+    for (unsigned i = 0; i < PROGRAM_INPUTS; i++)
+        operands.inputs[i] = inputs[i].bytes;
+    for (unsigned i = 0; i < output_count; i++)
+        operands.outputs[i] = matrix_row(outputs, i);
+    operands.inputs[0] =
+        memcpy(matrix_row(outputs, output_count - 1), inputs[0].bytes, outputs.cols);
+    program_run(program, &operands, (struct cpu){random_below(seed, isa_best() + 1), 1});
+    return outputs;
+}
+
 static void check_random_program(uint64_t number) {
     static const unsigned fields[] = {1, 8, 16, 32, 64, 128};
     uint64_t seed = number;
@@ -81,15 +96,21 @@ static void check_random_program(uint64_t number) {
     if (random_below(&seed, 2))
         operands.outputs[outputs - 1] = device[0].bytes + misalignment;
 
+    struct matrix from_cpu = run_on_cpu(&program, values, outputs, &seed);
     assert_ok(gpu_program_run(gpu, &program, &operands, &test_error));
     for (unsigned i = 0; i < program.step_count; i++) {
         struct instruction step = program.steps[i];
         apply(&program, step, values);
-        if (step.output != PROGRAM_NO_OUTPUT &&
-            !device_matrix_equals(matrix_dense(8, 1, size, operands.outputs[step.output]),
-                                  values[PROGRAM_INPUTS + step.slot]))
-            fail_msg("program %ju differs at step %u", (uintmax_t)number, i);
+        struct matrix expected = values[PROGRAM_INPUTS + step.slot];
+        if (step.output == PROGRAM_NO_OUTPUT)
+            continue;
+        if (!device_matrix_equals(matrix_dense(8, 1, size, operands.outputs[step.output]),
+                                  expected))
+            fail_msg("program %ju differs on the GPU at step %u", (uintmax_t)number, i);
+        if (memcmp(matrix_row(from_cpu, step.output), expected.bytes, size) != 0)
+            fail_msg("program %ju differs on the CPU at step %u", (uintmax_t)number, i);
     }
+    free(from_cpu.bytes);
     for (unsigned i = 0; i < OPERANDS; i++) {
         gpu_free(gpu, device[i].bytes);
         free(values[i].bytes);
