@@ -51,7 +51,7 @@ static bool change_queue(struct span *chunk, struct dispatcher *dispatcher, unsi
 static bool feed(struct dispatcher *dispatcher, unsigned rank, struct error *error) {
     struct hand *hand = &dispatcher->hands[rank];
     struct span chunk;
-    if (hand->load && hand->load >= transfer_depth(hand->queue->assignment, rank))
+    if (hand->queue && hand->load >= transfer_depth(hand->queue->assignment, rank))
         return true;
     if (!hand->queue || !next_chunk(&chunk, dispatcher, hand->queue, &hand->pace, rank)) {
         if (hand->load || !change_queue(&chunk, dispatcher, rank))

@@ -54,7 +54,7 @@ struct phrase human_seconds(double seconds) {
     static const struct unit units[] = {{"us", 1e-6, 1},       {"ms", 1e-3, 1}, {"s", 1, 1},
                                         {"min", 60, 2},        {"h", 3600, 2},  {"days", 86400, 2},
                                         {"years", 31557600, 2}};
-    return in_units(seconds, units, LENGTH_OF(units));
+    return seconds < 1e-6 ? (struct phrase){"<1 us"} : in_units(seconds, units, LENGTH_OF(units));
 }
 
 bool scan_number(u128 *number, const char **text) {

@@ -160,11 +160,12 @@ static void mark_wanted(struct resolver *resolver, const struct walk *walk) {
 // Wanted nodes go first, so that of two with one key it is a wanted one that runs.
 static bool resolve_nodes(struct resolver *resolver, const struct walk *walk, struct error *error) {
     const struct job *job = walk->job;
-    for (size_t i = 0; i < 2 * walk->count; i++) {
-        uint32_t node = walk->order[i % walk->count];
-        if (resolver->wanted[node] == (i < walk->count) && !resolve_node(resolver, node, error))
-            return fail_in_node(job, &job->nodes[node], error);
-    }
+    for (int wanted = 1; wanted >= 0; wanted--)
+        for (size_t i = 0; i < walk->count; i++) {
+            uint32_t node = walk->order[i];
+            if (resolver->wanted[node] == wanted && !resolve_node(resolver, node, error))
+                return fail_in_node(job, &job->nodes[node], error);
+        }
     return true;
 }
 

@@ -88,7 +88,8 @@ static bool take_up_checkpoint(struct run *run, struct error *error) {
 
 bool run_open(struct run *run, struct error *error) {
     run->started_at = run->saved_at = clock_seconds();
-    run->scratch_directory = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+    const char *temporary = getenv("TMPDIR");
+    run->scratch_directory = temporary && *temporary ? temporary : P_tmpdir;
     if (run->options.output && !claim_output(run, error))
         return false;
     return run->already_done || ((!run->output || take_up_checkpoint(run, error)) &&
