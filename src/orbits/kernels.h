@@ -9,7 +9,7 @@ enum {
     MIN_WIDTH = 32              // the fewest points that a kernel works on
 };
 
-// Arbitrary; changing one changes which set stands for each class.
+// Arbitrary, but they settle which set stands for each class: a change needs a new op version.
 enum { SCRAMBLE_FACTOR = 0x9E37, HYPERPLANE_SALT = 0x6A09, SCORE_SALT = 0x1F83 };
 
 // A hash of a colour. Collisions cost time but never correctness.

@@ -8,7 +8,7 @@
 #include "orbits/burnside.h"
 #include "orbits/orbits.h"
 
-// Changing any of these changes every shard.
+// Changing any of these changes every shard and checkpoint: raise the version of `op_census`.
 enum {
     AIMED_UNITS = 1024,
     MIN_UNIT_CLASSES = 1 << 6,
