@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import h5py
 import numpy as np
 from timing import Bench, best_seconds, peak_megabytes, print_table
 
@@ -113,7 +114,8 @@ def time_case(bench: Bench, case: Case, repeats: int) -> list[object]:
     job = ["run", write_job(case, files), *output]
     peaks: list[float] = []
     direct = seconds(lambda: peaks.append(peak_megabytes(command)))
-    node = bench.node_seconds("out", *job[:2], repeats=1)
+    with h5py.File("out.h5") as result:
+        node = float(result[case.op].attrs["seconds"])
     return [
         case,
         sum(Path(file).stat().st_size for file in [*files, "out.h5"]) / 1e6,
