@@ -63,7 +63,7 @@ def time_checkpoints(bench: Bench) -> None:
             best_seconds(partial(run, [*words, "--checkpoint-every", interval]))
             for interval in (10**6, SHORT_INTERVAL)
         )
-        rows.append([name, never, often, seconds_to_stop(words, never / 2)])
+        rows.append([name, never, often, seconds_to_stop(words, never / 4)])
     headings = ["job", "s without", f"s with one every {SHORT_INTERVAL} s", "s from signal to exit"]
     print_table("Checkpoints, 600 times as often as by default", headings, rows)
 

@@ -17,7 +17,9 @@ static void cut_short(struct footprint *footprint UNUSED, const struct task *tas
     chunk->end = min_u64(chunk->end, chunk->begin + CHUNK_SUBSETS);
 }
 
-static bool go_on(void *context UNUSED, struct error *error UNUSED) {
+// A run is watched after each merge, so this bounds the number of chunks.
+static bool count_tick(void *ticks, struct error *error UNUSED) {
+    ++*(int *)ticks;
     return true;
 }
 
@@ -48,8 +50,9 @@ static bool measure(struct team *team, struct task *task, struct error *error) {
     struct assignment assignment = {.name = "census", .task = task, .shared = true};
     bool ok = checkpoint_lock(&checkpoint, "bench_dispatch.h5", error) &&
               (assignment.ledger = checkpoint_ledger(&checkpoint, (struct key){0}, error));
+    int ticks = 0;
     double start = thread_seconds(), save_seconds;
-    ok = ok && dispatch(team, &assignment, 1, (struct watcher){NULL, go_on, ignore_note}, error);
+    ok = ok && dispatch(team, &assignment, 1, (struct watcher){&ticks, count_tick, ignore_note}, error) && (ticks >= CHUNKS - 1 || fail(error, "the chunks were not cut short"));
     double seconds = thread_seconds() - start;
     if ((ok = ok && time_saves(&save_seconds, &checkpoint, error)))
         printf("%d %g %g\n", CHUNKS, seconds, save_seconds);
