@@ -4,7 +4,7 @@ import shutil
 import signal
 import struct
 import time
-from pathlib import Path
+from contextlib import suppress
 
 import pytest
 from campaign import (
@@ -89,19 +89,11 @@ def test_a_census_resumes_on_other_ranks(job):
     assert 0 < percent_kept(stderr) < 100
 
 
-def test_a_sweep_moves_between_devices():
-    stop_midway(command(*SWEEP, *OFTEN))
-    saved = STATE.read_bytes()
-    on_gpu = command(*SWEEP, *OFTEN, "--device", "gpu", program=EMULATED)
-    before = percent_kept(stop_midway(on_gpu, lambda: saved_state() not in (saved, None)))
-    assert percent_kept(finish(SWEEP)) > before > 0
-
-
-def saved_state():
-    try:
-        return STATE.read_bytes()
-    except FileNotFoundError:
-        return None
+@pytest.mark.parametrize("devices", [("cpu", "gpu"), ("gpu", "cpu")])
+def test_a_sweep_moves_between_devices(devices):
+    job = ["census", "--method", "sweep", "-k", "11..13"]
+    stop_midway(command(*job, *OFTEN, "--device", devices[0], program=EMULATED))
+    assert 0 < percent_kept(finish(job, "--device", devices[1], program=EMULATED)) < 100
 
 
 def test_finished_nodes_are_kept():
@@ -140,8 +132,8 @@ outputs: [last]
 
 def has_saved_classes():
     """Whether the state lists a piece of the spool. After one more save, so does the previous."""
-    state = saved_state() or b""
-    return len(state) > 80 and struct.unpack_from("<Q", state, 64)[0] > 0
+    with suppress(FileNotFoundError, struct.error):
+        return struct.unpack_from("<Q", STATE.read_bytes(), 64)[0] > 0
 
 
 @pytest.mark.parametrize("damage", ["state", "cut", "both", "spool"])
@@ -203,7 +195,7 @@ def test_a_writer_that_locks_cannot_keep_out_ends_the_first():
         wait_until(has_saved_work)
         with running(command(*ENDLESS, *OFTEN)) as second:
             assert ending(first, 20)[0] == 1
-            assert Path(CHECKPOINT / "lock").exists()
+            assert (CHECKPOINT / "lock").exists()
             second.terminate()
             assert ending(second)[0] == STOPPED
 

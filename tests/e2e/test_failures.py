@@ -66,7 +66,7 @@ def check_resumes(expected, **options):
     return stderr
 
 
-@pytest.mark.parametrize("kind", ["full", "once", "kill"])
+@pytest.mark.parametrize("kind", [pytest.param("full", marks=pytest.mark.slow), "once", "kill"])
 def test_a_fault_at_each_change_to_the_disk(kind):
     expected = unbroken(SMALL_JOB)
     calls = set()

@@ -8,6 +8,8 @@ import pytest
 from harness import datasets, gf2flow, refusal, write_job
 from tamper import change_records, flip_bit
 
+pytestmark = pytest.mark.sanitized
+
 TOTAL = comb(63, 7)  # of k = 8
 
 

@@ -10,6 +10,8 @@ import pytest
 from harness import datasets, gf2flow, refusal, write_job
 from tamper import change_matrix, change_records, flip_bit
 
+pytestmark = pytest.mark.sanitized
+
 # Every output of these has a definition that verify can check it by.
 DEFINED = """
   b: {op: random, field: FIELD, rows: 32, cols: 3, seed: 2}
