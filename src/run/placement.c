@@ -9,6 +9,7 @@ struct placement {
     const struct step *step;
     const struct launch *launch;
     struct assignment *assignment;
+    uint64_t gpu_spare_bytes;
     bool resident; // all its values are on the GPU
 };
 
@@ -16,7 +17,11 @@ static bool touches_disk(const struct placement *placement) {
     return launch_touches_disk(placement->launch, placement->run->plan);
 }
 
-// What the GPU must still take in, to run a chunk. Without one, the whole step.
+static uint64_t gpu_scratch(const struct task *task) {
+    return task->scratch_bytes + task->gpu_bytes;
+}
+
+// What the GPU must still find room for, to run a chunk. Without one, the whole step.
 static uint64_t gpu_need(const struct placement *placement, struct span *chunk) {
     const struct task *task = placement->launch->task;
     struct footprint footprint = chunk ? task_footprint(task, chunk) : (struct footprint){0};
@@ -28,15 +33,14 @@ static uint64_t gpu_need(const struct placement *placement, struct span *chunk) 
         if (!placement->assignment->inputs[i]->device)
             bytes += chunk ? block_bytes(task->inputs[i].field, footprint.inputs[i])
                            : shape_bytes(task->inputs[i]);
-    return bytes;
+    return bytes + gpu_scratch(task);
 }
 
 static bool measure_gpu_room(struct placement *placement, struct error *error) {
-    const struct task *task = placement->launch->task;
-    uint64_t available, scratch = task->scratch_bytes + task->gpu_bytes;
+    uint64_t available, scratch = gpu_scratch(placement->launch->task);
     if (!gpu_available_bytes(run_gpu(placement->run), &available, error))
         return false;
-    available = (uint64_t)(GPU_MEMORY_SHARE * (double)available);
+    placement->gpu_spare_bytes = available = (uint64_t)(GPU_MEMORY_SHARE * (double)available);
     placement->assignment->gpu_room_bytes = available - min_u64(available, scratch);
     return true;
 }
@@ -53,21 +57,21 @@ static bool consider_gpu(struct placement *placement, struct error *error) {
     struct assignment *assignment = placement->assignment;
     if (!measure_gpu_room(placement, error))
         return false;
-    if (gpu_need(placement, NULL) > assignment->gpu_room_bytes &&
+    if (gpu_need(placement, NULL) > placement->gpu_spare_bytes &&
         !(empty_gpu(run, error) && measure_gpu_room(placement, error)))
         return false;
     bool resumes = checkpoint_find_ledger(&run->checkpoint,
                                           run->plan->decisions[placement->launch->outputs[0]].key);
-    placement->resident = gpu_need(placement, NULL) <= assignment->gpu_room_bytes &&
+    placement->resident = gpu_need(placement, NULL) <= placement->gpu_spare_bytes &&
                           assignment->output_count && !assignment->shared && !resumes &&
                           !touches_disk(placement);
     uint64_t least = assignment->task->units ? gpu_need(placement, &(struct span){0, 1}) : 0;
-    assignment->use_gpu = placement->resident || least <= assignment->gpu_room_bytes;
+    assignment->use_gpu = placement->resident || least <= placement->gpu_spare_bytes;
     if (assignment->use_gpu)
         return true;
     error_set(error, STATUS_BAD_INPUT, "%s needs %s of the GPU's memory, which has %s to spare",
               assignment->name, human_bytes((double)least).text,
-              human_bytes((double)assignment->gpu_room_bytes).text);
+              human_bytes((double)placement->gpu_spare_bytes).text);
     if (run->plan->options.gpu_demanded)
         return fail_at(error, "--device gpu cannot be met; use --device auto");
     run_note(run, "%s; using the CPU for it", error->message);

@@ -95,11 +95,12 @@ def test_one_rank_without_a_gpu_fails_device_gpu_with_one_message():
     assert "no GPU is visible" in message
 
 
-def test_a_column_too_large_for_the_gpu_goes_to_the_cpu_unless_demanded():
+@pytest.mark.parametrize("out", ["op: dft, input: tall", "op: census, k: 6, method: sweep"])
+def test_a_column_or_tables_too_large_for_the_gpu_go_to_the_cpu_unless_demanded(out):
     expected = on_cpu(
         "nodes:\n"
         "  tall: {op: random, field: 64, rows: 65536, cols: 1, seed: 1}\n"
-        "  out: {op: dft, input: tall}\n"
+        f"  out: {{{out}}}\n"
         "outputs: [out]\n"
     )
     small = {"GF2FLOW_EMULATOR_MEMORY": 200_000}
