@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/machine.h"
 #include "run/parts.h"
 
 void run_note(const struct run *run, const char *format, ...) {
@@ -88,6 +89,7 @@ static bool take_up_checkpoint(struct run *run, struct error *error) {
 
 bool run_open(struct run *run, struct error *error) {
     run->started_at = run->saved_at = clock_seconds();
+    machine_allow_open_files(); // each value that waits on disk holds one
     const char *temporary = getenv("TMPDIR");
     run->scratch_directory = temporary && *temporary ? temporary : P_tmpdir;
     if (run->options.output && !claim_output(run, error))

@@ -1,6 +1,7 @@
 """Seeded random graphs give what NumPy gives, however they are run."""
 
 import random
+import resource
 
 import numpy as np
 import pytest
@@ -96,6 +97,19 @@ def test_a_chain_longer_than_one_program():
     lines += ["  n0: {op: random, field: 8, rows: 3, cols: 5, seed: 99}"]
     write_job("\n".join(["nodes:", *lines, "outputs: n1000"]))
     run({"n1000": random_bytes((8, 3, 5), 99).tobytes()})
+
+
+def test_more_values_wait_on_disk_than_the_usual_limit_on_open_files():
+    def lower_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 512))
+
+    # The chain adds every source twice, so all of them are alive half way.
+    source = "{{op: random, field: 8, rows: 4000, seed: {}}}".format
+    lines = [f"  s{i}: {source(i)}" for i in range(50)] + [f"  n0: {source(99)}"]
+    lines += [f"  n{i + 1}: {{op: xor, inputs: [n{i}, s{i % 50}]}}" for i in range(100)]
+    write_job("\n".join(["nodes:", *lines, "outputs: n100"]))
+    expected = {"n100": random_bytes((8, 4000, 1), 99).tobytes()}
+    run(expected, "--memory", "15K", preexec_fn=lower_limit)
 
 
 @pytest.mark.parametrize("isa", ["portable", "avx2", "avx512"])
