@@ -52,13 +52,23 @@ static bool settings_put(struct settings *settings, struct setting setting, stru
     return copy->key && copy->value;
 }
 
+// In braces, YAML reads both k: 4,6 and k:4 as holding a key without a value.
+static bool check_has_value(const struct events *events, const char *key, struct error *error) {
+    return !events_at(events, YAML_SCALAR_EVENT) || *events_text(events) ||
+           refuse(error,
+                  "'%.60s' has no value; write KEY: VALUE with a space, and put a list in "
+                  "brackets, as in k: [4, 6]",
+                  key);
+}
+
 static bool read_setting(struct settings *settings, struct events *events, struct error *error) {
     struct buffer value = {0};
     unsigned line = events_line(events);
     char *key = events_expect_text(events, "a key", error)
                     ? text_format(error, "%s", events_text(events))
                     : NULL;
-    bool ok = key && events_next(events, error) && events_flatten(&value, events, error) &&
+    bool ok = key && events_next(events, error) && check_has_value(events, key, error) &&
+              events_flatten(&value, events, error) &&
               settings_put(settings,
                            (struct setting){normalise_key(key), (char *)value.bytes, line}, error);
     free(key);
