@@ -33,7 +33,8 @@ static bool check_printable(const struct plan *plan, const struct options *optio
         struct shape shape = plan_task(plan, node)->result;
         if (!check_format(options->format, output->name, shape, error))
             return false;
-        if (!options->output && shape_bytes(shape) > PRINTED_BYTES_LIMIT)
+        // Even an empty row is a line.
+        if (!options->output && max_u64(shape_bytes(shape), shape.rows) > PRINTED_BYTES_LIMIT)
             return refuse(error, "%s is %s, too large to print; name a result file with -o",
                           output->name, shape_phrase(shape).text);
     }

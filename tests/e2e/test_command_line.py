@@ -207,3 +207,8 @@ def test_a_large_matrix_goes_to_a_pipe_but_not_to_a_terminal():
     subprocess.run(words, stdout=its_end, stderr=its_end, env=ENVIRONMENT, check=True, timeout=60)
     assert "keep it with -o" in os.read(terminal, 9999).decode()
     assert len(execute(words).stdout.splitlines()) == 301
+
+
+@pytest.mark.parametrize("cols", [0, 1])
+def test_too_many_rows_to_print_need_an_output(cols):
+    assert "too large to print" in refusal("random", "--field", 8, "--rows", 2**21, "--cols", cols)
