@@ -138,8 +138,12 @@ static void draw_node(const struct plan *plan, uint32_t node, bool is_output) {
         write_value(plan, node, "\\n");
     else
         write_fate(plan, node, write_for_dot);
-    if (takes_a_step(decision) && step->count == 1)
+    // Edges would cross a label on the group's box, so its last node speaks for it.
+    if (takes_a_step(decision) && plan->members[step->first + step->count - 1] == node) {
         printf("\\nstep %u, %s", decision->step + 1, human_seconds(step->seconds).text);
+        if (step->count > 1)
+            printf(" for %u fused", step->count);
+    }
     printf("\"%s%s];\n",
            is_stored(decision)      ? ", fillcolor=\"#d4ecd0\""
            : takes_a_step(decision) ? ""
@@ -178,9 +182,8 @@ static bool draw_plan(const struct plan *plan, struct error *error) {
         const struct step *step = &plan->steps[i];
         if (step->count == 1)
             continue;
-        printf("  subgraph cluster_%zu {\n    label=\"step %zu, fused, %s\";\n"
-               "    labeljust=l; style=filled; color=\"#dce8f7\";\n   ",
-               i, i + 1, human_seconds(step->seconds).text);
+        printf("  subgraph cluster_%zu {\n    label=\"\"; style=filled; color=\"#dce8f7\";\n   ",
+               i);
         for (uint32_t member = 0; member < step->count; member++)
             printf(" n%u;", plan->members[step->first + member]);
         puts("\n  }");

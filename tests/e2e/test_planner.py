@@ -247,6 +247,12 @@ def test_graphviz_shows_names_as_they_are():
     assert f"{name} = random" in [part.get("text") for part in node["_ldraw_"]]
 
 
+def test_the_picture_boxes_a_fused_group_and_times_it_once():
+    picture = gf2flow("plan", ROOT / "jobs" / "cached.yaml", "--dot").stdout
+    assert picture.count("subgraph cluster_") == picture.count("step 4,") == 1
+    assert re.search(r"weighted = mul.*step 4, .* for 3 fused", picture)
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("jobs/*.yaml")), ids=lambda path: path.name)
 def test_the_example_jobs_run_as_they_stand(path):
     gf2flow("run", path, "-o", "out.h5")
