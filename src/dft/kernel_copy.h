@@ -15,19 +15,29 @@ ALWAYS_INLINE void move_bytes(uint8_t *out, const uint8_t *in, size_t size) {
 }
 
 // Two overlapping moves of a constant size cost far less than a call for each short row.
-static void copy_rows(struct rows out, struct rows in, size_t count, size_t span) {
-    UNROLL
-    for (unsigned level = 0; level <= lowest_one(sizeof(long_move)); level++) {
-        size_t move = (size_t)1 << level;
-        if (span > 2 * move)
-            continue;
-        for (size_t row = 0; row < count; row++) {
-            uint8_t *target = rows_from(out, row).bytes, *source = rows_from(in, row).bytes;
-            move_bytes(target, source, move);
-            move_bytes(target + span - move, source + span - move, move);
-        }
-        return;
+ALWAYS_INLINE void copy_short_rows(struct rows out, struct rows in, size_t count, size_t span,
+                                   size_t move) {
+    for (size_t row = 0; row < count; row++) {
+        uint8_t *target = rows_from(out, row).bytes, *source = rows_from(in, row).bytes;
+        move_bytes(target, source, move);
+        move_bytes(target + span - move, source + span - move, move);
     }
-    for (size_t row = 0; row < count; row++)
-        memcpy(rows_from(out, row).bytes, rows_from(in, row).bytes, span);
+}
+
+static void copy_rows(struct rows out, struct rows in, size_t count, size_t span) {
+    if (span == 1)
+        copy_short_rows(out, in, count, span, 1);
+    else if (span <= 4)
+        copy_short_rows(out, in, count, span, 2);
+    else if (span <= 8)
+        copy_short_rows(out, in, count, span, 4);
+    else if (span <= 16)
+        copy_short_rows(out, in, count, span, 8);
+    else if (span <= 32)
+        copy_short_rows(out, in, count, span, 16);
+    else if (span <= 64)
+        copy_short_rows(out, in, count, span, 32);
+    else
+        for (size_t row = 0; row < count; row++)
+            memcpy(rows_from(out, row).bytes, rows_from(in, row).bytes, span);
 }

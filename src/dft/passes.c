@@ -119,7 +119,7 @@ static void grow_tiles(struct pass *pass, const struct planner *planner, unsigne
     // The rows of a tile have consecutive points only if it starts at a multiple of its height.
     uint64_t start = transform->first_coset << (highest_one(transform->in.rows) - pass->stages);
     for (; (*count | start) % 2 == 0 && pass->log_rows < max_log_rows &&
-           planner->row_bytes << pass->log_rows <= planner->tuning.leaf_bytes / 4;
+           planner->row_bytes << pass->log_rows <= planner->tuning.leaf_bytes / 2;
          start /= 2) {
         pass->log_rows++;
         *count /= 2;
