@@ -52,7 +52,9 @@ static bool measure(struct team *team, struct task *task, struct error *error) {
               (assignment.ledger = checkpoint_ledger(&checkpoint, (struct key){0}, error));
     int ticks = 0;
     double start = thread_seconds(), save_seconds;
-    ok = ok && dispatch(team, &assignment, 1, (struct watcher){&ticks, count_tick, ignore_note}, error) && (ticks >= CHUNKS - 1 || fail(error, "the chunks were not cut short"));
+    ok = ok &&
+         dispatch(team, &assignment, 1, (struct watcher){&ticks, count_tick, ignore_note}, error) &&
+         (ticks >= CHUNKS - 1 || fail(error, "the chunks were not cut short"));
     double seconds = thread_seconds() - start;
     if ((ok = ok && time_saves(&save_seconds, &checkpoint, error)))
         printf("%d %g %g\n", CHUNKS, seconds, save_seconds);
