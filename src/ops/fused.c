@@ -1,6 +1,7 @@
 #include "ops/fused.h"
 
 #include "cuda/elementwise.h"
+#include "ops/self_test.h"
 
 static void footprint(struct footprint *footprint, const struct task *task, struct span *chunk) {
     const struct fused_group *group = task->details;
@@ -24,4 +25,10 @@ static bool run(struct work *work, struct error *error) {
     return true;
 }
 
-const struct op op_fused = {.name = "fused", .footprint = footprint, .run = run};
+static bool self_test(const struct task *task UNUSED, struct cpu cpu UNUSED, struct gpu *gpu,
+                      struct error *error) {
+    return !gpu || self_test_programs(gpu, error);
+}
+
+const struct op op_fused = {
+    .name = "fused", .footprint = footprint, .run = run, .self_test = self_test};

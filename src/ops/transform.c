@@ -1,19 +1,15 @@
 // The operations dft, idft, encode and lde. A unit of work is one column of one coset.
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/splitmix.h"
 #include "cuda/dft.h"
 #include "dft/dft.h"
 #include "field/field.h"
 #include "ops/definitions.h"
+#include "ops/self_test.h"
 
 extern const struct op op_dft, op_idft, op_encode, op_lde;
 
 enum { VALUES, COEFFICIENTS };   // the inputs of lde
 enum { SMALL_COSET = 64 << 10 }; // bytes; such cosets are best computed many at a time
 enum { MAX_ADDED_BITS = 50 };    // as in MATRIX_BYTES_LIMIT
-enum { SELF_TEST_BYTES = 16 << 10 };
 static const double BYTE_STAGES_A_SECOND = 1e11, WIDE_SHIFT_COST = 3;
 
 #define SHIFT_PARAMETER                                                                            \
@@ -170,31 +166,9 @@ static bool run(struct work *work, struct error *error) {
                                    shift_of(task), coset, error);
 }
 
-// A GPU must agree with the CPU on the start of a column like the task's.
-static bool self_test(const struct task *task, struct cpu cpu, struct gpu *gpu,
+static bool self_test(const struct task *task, struct cpu cpu UNUSED, struct gpu *gpu,
                       struct error *error) {
-    if (!(GF2FLOW_CUDA && gpu))
-        return true;
-    struct shape shape = task->inputs[0];
-    size_t rows = min_u64(shape.rows, SELF_TEST_BYTES / (shape.field / 8));
-    uint64_t *words = allocate(2, SELF_TEST_BYTES, error);
-    struct matrix wanted = matrix_dense(shape.field, rows, 1, words), got = wanted, device = wanted;
-    device.bytes = words ? gpu_allocate(gpu, SELF_TEST_BYTES, error) : NULL;
-    bool ok = device.bytes != NULL;
-    if (ok) {
-        got.bytes += SELF_TEST_BYTES;
-        for (size_t i = 0; i < SELF_TEST_BYTES / sizeof *words; i++)
-            words[i] = splitmix_at(0, i);
-        ok = gpu_upload(gpu, device, wanted, error) &&
-             transform(task, device, device, 0, cpu, gpu, error) &&
-             gpu_download(gpu, got, device, error) &&
-             transform(task, wanted, wanted, 0, cpu, NULL, error);
-    }
-    if (ok && memcmp(got.bytes, wanted.bytes, rows * got.stride) != 0)
-        ok = fail(error, "the GPU gave a wrong transform in its self-test; use --device cpu");
-    gpu_free(gpu, device.bytes);
-    free(words);
-    return ok;
+    return !gpu || self_test_transforms(gpu, task->op == &op_idft, error);
 }
 
 // One row is a constant, whose value is the same everywhere.

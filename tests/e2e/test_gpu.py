@@ -149,3 +149,17 @@ def test_a_failing_cuda_call_never_leaves_a_wrong_result(step):
         assert "Sanitizer" not in result.stderr
         assert not Path("gpu.h5").exists()
     assert failures > calls / step / 2
+
+
+@pytest.mark.parametrize(
+    ("node", "kernels"),
+    [("dft, input: x", 2), ("idft, input: x", 2), ("mul, inputs: [x, x]", 6)],
+)
+def test_a_self_test_catches_each_broken_kernel(node, kernels):
+    source = "op: random, field: 128, rows: 4, cols: 1, seed: 1"
+    expected = on_cpu(f"nodes:\n  x: {{{source}}}\n  y: {{op: {node}}}\noutputs: [y]\n")
+    for kernel in range(1, kernels + 1):
+        result = emulated(env={"GF2FLOW_EMULATOR_BROKEN_KERNEL": kernel}, status=1)
+        assert "self-test; use --device cpu" in result.stderr
+    emulated(env={"GF2FLOW_EMULATOR_BROKEN_KERNEL": kernels + 1})
+    assert datasets("gpu.h5") == expected

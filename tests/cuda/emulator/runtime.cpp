@@ -106,6 +106,13 @@ bool this_call_fails() {
     return calls == failing;
 }
 
+// Kernels are numbered from 1, in the order of their first launches.
+bool is_broken(const void *kernel) {
+    static std::map<const void *, size_t> numbers;
+    size_t number = numbers.try_emplace(kernel, numbers.size() + 1).first->second;
+    return number == setting("GF2FLOW_EMULATOR_BROKEN_KERNEL", 0);
+}
+
 template <class Body> cudaError_t counted(Body body) {
     std::lock_guard lock(mutex);
     tally.calls++;
@@ -237,7 +244,8 @@ cudaError_t emulator::launch(const cudaLaunchConfig_t &config, const void *kerne
         size_t shared = config.dynamicSmemBytes;
         if (shared > allowed_shared.try_emplace(kernel, DEFAULT_SHARED_BYTES).first->second)
             return cudaErrorInvalidValue;
-        enqueue(config.stream, [=] { run_grid(grid, block, shared, thread); });
+        if (!is_broken(kernel))
+            enqueue(config.stream, [=] { run_grid(grid, block, shared, thread); });
         return cudaSuccess;
     });
 }
