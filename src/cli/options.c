@@ -126,6 +126,9 @@ static bool parse_time(double *seconds, const char *option, const char *text, st
 static bool check_output_name(const char *path, struct error *error) {
     static const char *const others[] = {".csv", ".json", ".mtx", ".alist",
                                          ".npy", ".txt",  ".tsv", ".yaml"};
+    if (strcmp(path, "-") == 0)
+        return refuse(error,
+                      "-o writes HDF5, which needs a file; leave -o out to print the result");
     const char *extension = strrchr(path, '.');
     for (size_t i = 0; extension && i < LENGTH_OF(others); i++)
         if (strcasecmp(extension, others[i]) == 0)

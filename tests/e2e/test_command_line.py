@@ -33,6 +33,7 @@ ENDLESS = ["census", "-k", 32, "--method", "sweep", "--device", "cpu"]
         ([*SMALL, "--checkpoint-every", "-1"], "above 0"),
         ([*SMALL, "-k", 5], "k is given twice"),
         ([*SMALL, "-o", "table.CSV"], "-o writes HDF5"),
+        ([*SMALL, "-o", "-"], "leave -o out"),
         ([*SMALL, "--dot"], "no option --dot"),
         ([*SMALL, "extra"], "does not expect 'extra'"),
         (["plan", *SMALL, "--set", "census.k=5"], "no option --set"),
