@@ -7,7 +7,8 @@
 
 enum {
     STRIP_BYTES = 512 << 10,
-    CALL_BYTES = 8 << 10, // a system call costs about as much as copying this many
+    FINAL_BYTES = 1 << 20, // stay in cache between being hashed and being written
+    CALL_BYTES = 8 << 10,  // a system call costs about as much as copying this many
 };
 
 static bool transfer(struct disk_matrix disk, uint64_t offset, uint8_t *bytes, size_t size,
@@ -63,6 +64,21 @@ bool disk_matrix_read(struct matrix memory, struct disk_matrix disk, struct bloc
 bool disk_matrix_write(struct disk_matrix disk, struct block block, struct matrix memory,
                        struct error *error) {
     return transfer_block(disk, block, memory, true, error);
+}
+
+bool disk_matrix_write_final(struct disk_matrix disk, uint64_t first_byte, const uint8_t *bytes,
+                             size_t size, struct hasher *hasher, struct error *error) {
+    for (size_t done = 0; done < size; done += FINAL_BYTES) {
+        size_t count = min_u64(size - done, FINAL_BYTES);
+        uint64_t offset = disk.offset + first_byte + done;
+        if (hasher)
+            hasher_add(hasher, bytes + done, count);
+        if (!file_write(disk.file, offset, bytes + done, count, error))
+            return false;
+        if (count == FINAL_BYTES)
+            file_start_sync(disk.file, offset, count);
+    }
+    return true;
 }
 
 bool disk_matrix_reserve(struct disk_matrix disk, struct error *error) {

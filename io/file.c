@@ -90,6 +90,11 @@ bool file_write(const struct file *file, uint64_t offset, const void *bytes, siz
     return true;
 }
 
+// Without a flag to wait, this leaves any failure for fsync to report.
+void file_start_sync(const struct file *file, uint64_t offset, uint64_t size) {
+    sync_file_range(file->descriptor, offset, size, SYNC_FILE_RANGE_WRITE);
+}
+
 bool file_sync(const struct file *file, struct error *error) {
     return fsync(file->descriptor) == 0 ||
            fail(error, "cannot write %s: %s", file->name, strerror(errno));

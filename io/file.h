@@ -22,6 +22,8 @@ MUST_CHECK bool file_read(void *bytes, size_t size, const struct file *file, uin
                           struct error *error);
 MUST_CHECK bool file_write(const struct file *file, uint64_t offset, const void *bytes, size_t size,
                            struct error *error);
+// Sets written bytes on their way to the disk, so that `file_sync` has less to wait for.
+void file_start_sync(const struct file *file, uint64_t offset, uint64_t size);
 MUST_CHECK bool file_sync(const struct file *file, struct error *error);
 MUST_CHECK bool file_hash(struct key *key, const struct file *file, uint64_t offset, uint64_t size,
                           struct error *error);

@@ -11,7 +11,8 @@ bool run_reserve(struct run *run, uint32_t node, struct error *error) {
     uint32_t output = run->plan->decisions[node].first_output;
     if (output != NO_NODE)
         return result_add_matrix(&value->disk, run->writer, run->plan->job->outputs[output].name,
-                                 value->shape, error);
+                                 value->shape, error) &&
+               (value->hasher = hasher_start(error));
     value->disk = (struct disk_matrix){&value->own_file, 0, value->shape};
     return file_open_scratch(&value->own_file, run->scratch_directory, error) &&
            disk_matrix_reserve(value->disk, error);
@@ -19,24 +20,27 @@ bool run_reserve(struct run *run, uint32_t node, struct error *error) {
 
 // Hashes a matrix, and copies it to `place` if that is not NULL. Only the output waits for a stop.
 static bool copy_matrix(struct key *hash, const struct disk_matrix *place, struct run *run,
-                        const struct value *value, bool stoppable, struct error *error) {
+                        struct value *value, bool stoppable, struct error *error) {
     uint64_t size = shape_bytes(value->shape);
     struct value flat = *value;
     flat.shape = flat.disk.shape = matrix_shape(8, size, 1);
     struct staging staging = {0};
-    struct hasher *hasher = hasher_start(error);
+    bool begun = !place && value->hasher;
+    struct hasher *hasher = begun ? value->hasher : hasher_start(error);
+    if (begun)
+        value->hasher = NULL;
     bool ok = hasher != NULL;
-    for (uint64_t at = 0; ok && at < size; at += STRIP_BYTES) {
+    for (uint64_t at = begun ? value->hashed_bytes : 0; ok && at < size; at += STRIP_BYTES) {
         struct block block = {at, min_u64(STRIP_BYTES, size - at), 0, 1};
         struct matrix strip;
         ok = (!stoppable || at == 0 || run_tick(run, error)) &&
              (flat.device ? staging_take(&strip, &staging, 8, block, error) &&
                                 gpu_download(run_gpu(run), strip, value_window(&flat, block), error)
                           : value_gather(&strip, &flat, block, &staging, error));
-        if (ok)
+        if (ok && place)
+            ok = disk_matrix_write_final(*place, at, strip.bytes, block.rows, hasher, error);
+        else if (ok)
             hasher_add(hasher, strip.bytes, block.rows);
-        ok = ok && (!place ||
-                    file_write(place->file, place->offset + at, strip.bytes, block.rows, error));
     }
     if (hasher)
         *hash = hasher_finish(hasher);

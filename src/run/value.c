@@ -58,7 +58,19 @@ bool value_gather(struct matrix *matrix, const struct value *value, struct block
     return true;
 }
 
+// Rows that arrive in order need not be read back for their hash.
+static bool put_output_rows(struct value *value, struct block block, struct matrix matrix,
+                            struct error *error) {
+    size_t row_bytes = matrix_row_bytes(matrix), size = block.rows * row_bytes;
+    bool in_order = block.first_row * row_bytes == value->hashed_bytes;
+    value->hashed_bytes += in_order ? size : 0;
+    return disk_matrix_write_final(value->disk, block.first_row * row_bytes, matrix.bytes, size,
+                                   in_order ? value->hasher : NULL, error);
+}
+
 bool value_put(struct value *value, struct block block, struct matrix matrix, struct error *error) {
+    if (value->hasher && block.cols == value->shape.cols)
+        return put_output_rows(value, block, matrix, error);
     if (value->disk.file)
         return disk_matrix_write(value->disk, block, matrix, error);
     struct matrix window = value_window(value, block);
@@ -94,6 +106,8 @@ void value_clear(struct value *value, struct gpu *gpu) {
     if (value->device)
         gpu_free(gpu, value->device);
     file_close(&value->own_file);
+    if (value->hasher)
+        hasher_finish(value->hasher);
     if (value->table)
         table_free(value->table);
     free(value->table);

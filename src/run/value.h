@@ -12,6 +12,8 @@ struct value {
     struct disk_matrix disk;
     struct file own_file;         // behind `disk`, unless that is the job's output
     struct disk_matrix published; // its place in the output, once it is written there
+    struct hasher *hasher;        // if it is made in the output: has its first `hashed_bytes`
+    uint64_t hashed_bytes;
     struct table *table;
     double seconds;         // that making it took
     double unsaved_seconds; // that making it again would take, from what is stored
@@ -46,7 +48,7 @@ MUST_CHECK bool value_gather(struct matrix *matrix, const struct value *value, s
 // Where to make a block without gaps, before `value_put`.
 MUST_CHECK bool value_place(struct matrix *matrix, const struct value *value, struct block block,
                             struct staging *staging, struct error *error);
-// Does nothing if the matrix is the value's own memory.
+// No block may be put twice. Does nothing if the matrix is the value's own memory.
 MUST_CHECK bool value_put(struct value *value, struct block block, struct matrix matrix,
                           struct error *error);
 

@@ -67,7 +67,7 @@ def test_without_a_gpu_auto_says_why_and_gpu_fails():
 @pytest.mark.parametrize(
     ("options", "settings"),
     [
-        pytest.param([], {}, id="resident"),
+        pytest.param([], {}, id="resident", marks=pytest.mark.sanitized),
         pytest.param(["--no-fusion"], {"CAPABILITY": 75}, id="unfused-on-an-old-gpu"),
         pytest.param([], {"MEMORY": 4_000_000}, id="values-are-evicted"),
         pytest.param([], {"MEMORY": 2_000_000}, id="chunks-of-cosets"),

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import DATA, EMULATED, ROOT, array, datasets, gf2flow, refusal, vector, write_job
+from tamper import content_hash
 
 SPREAD = ["--distribute", "always"]
 
@@ -39,9 +40,9 @@ def planned_operations(job):
 @pytest.mark.parametrize(
     ("arguments", "launch"),
     [
-        pytest.param([], {}, id="default"),
+        pytest.param([], {}, id="default", marks=pytest.mark.sanitized),
         pytest.param(["--isa", "portable", "--threads", 3], {}, id="portable"),
-        pytest.param(["--memory", "600K"], {}, id="little memory"),
+        pytest.param(["--memory", "600K"], {}, id="little memory", marks=pytest.mark.sanitized),
         pytest.param(SPREAD, {"ranks": 2}, id="two ranks"),
         pytest.param([*SPREAD, "--memory", "1M"], {"ranks": 3}, id="three small ranks"),
         pytest.param(["--device", "gpu"], {"program": EMULATED}, id="gpu"),
@@ -71,6 +72,7 @@ def test_digests(arguments, launch):
     assert digests == {case["name"]: case["sha256"] for case in cases}
 
 
+@pytest.mark.sanitized
 def test_plonky3_vectors():
     cases = []
     for line in vector("plonky3/additive-transform.txt").read_text().splitlines():
@@ -121,6 +123,22 @@ def test_cosets_and_column_blocks_change_nothing(field, rows, cols):
         assert datasets("cut.h5") == datasets("whole.h5"), arguments
 
 
+@pytest.mark.parametrize(
+    ("arguments", "launch"),
+    [
+        pytest.param(["--memory", "8M"], {}, id="cosets in order", marks=pytest.mark.sanitized),
+        pytest.param(["--memory", "2M"], {}, id="column blocks", marks=pytest.mark.sanitized),
+        pytest.param([*SPREAD, "--memory", "8M"], {"ranks": 3}, id="cosets in any order"),
+    ],
+)
+def test_an_output_written_in_pieces_has_the_hash_of_the_whole(arguments, launch):
+    nodes = {"x": random(128, 2**13, 9), "y": "op: encode, input: x, log_inv_rate: 3, cache: true"}
+    gf2flow("run", job_of(nodes, ["y"]), "-o", "out.h5", "--cache", "cache", *arguments, **launch)
+    with h5py.File("out.h5") as file:
+        assert file["y"].attrs["content_hash"] == content_hash(file["y"][()].tobytes())
+
+
+@pytest.mark.sanitized
 def test_an_extension_on_a_gpu_that_holds_few_columns():
     gf2flow("random", "--field", 64, "--rows", 1024, "--cols", 24, "-o", "in.h5")
     lde = ["lde", "in.h5", "--added-bits", 1, "--shift", "0x123456789"]
@@ -130,6 +148,7 @@ def test_an_extension_on_a_gpu_that_holds_few_columns():
     assert datasets("gpu.h5") == datasets("cpu.h5")
 
 
+@pytest.mark.sanitized
 def test_products():
     known = [(8, 0x5E, 0x55, 0x79), (16, 0xD065, 0x6248, 0x0802), (128, 2**64, 2**64, 2**96 + 1)]
     for field, a, b, product in known:
@@ -146,6 +165,7 @@ def test_the_example_multiplies_polynomials():
     assert product[126].any(axis=1).all() and not product[127].any()  # degree 63 + 63
 
 
+@pytest.mark.sanitized
 def test_extensions_share_their_inverse_transform():
     nodes = {
         "x": random(32, 64, 3),
@@ -202,6 +222,7 @@ def test_only_a_transform_and_its_inverse_cancel(chain, left):
         (random(1, 8, 8), "dft", "a field of 8, 16, 32, 64 or 128 bits"),
     ],
 )
+@pytest.mark.sanitized
 def test_refusals_name_the_node_and_the_cure(source, node, cure):
     job = job_of({"x": source, "culprit": f"input: x, op: {node}"}, ["culprit"])
     message = refusal("run", job, "-o", "out.h5")
@@ -213,11 +234,13 @@ def test_mul_refuses_bits():
     assert "the operation and" in refusal("run", job, "-o", "out.h5")
 
 
+@pytest.mark.sanitized
 def test_a_column_that_cannot_fit_is_refused_with_its_size():
     job = job_of({"x": random(128, 2**20, 4), "y": "op: dft, input: x"}, ["y"])
     assert "32 MiB" in refusal("plan", job, "-o", "out.h5", "--memory", "4M")
 
 
+@pytest.mark.sanitized
 def test_a_matrix_without_columns():
     job = job_of({"x": random(32, 8, 0), "y": "op: lde, input: x, added_bits: 2"}, ["y"])
     gf2flow("run", job, "-o", "out.h5")
