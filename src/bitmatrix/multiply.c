@@ -15,6 +15,7 @@ enum {
     SAMPLED_ROWS = 32,    // to judge how dense the left factor is
     ROW_BATCH = 16,       // rows of the right factor added in one pass
     TILE_SETUP_COST = 80, // to fetch and prepare 8 rows of a tile, in the unit of a kernel's cost
+    FINDING_COST = 3,     // to find a one of the left factor, in additions of a line
     KEPT_TABLE_BYTES = 4 << 20,
     THREAD_WORK = 1 << 14, // additions of lines, to earn a thread
 };
@@ -245,8 +246,10 @@ static method *choose_method(const struct job *job, uint64_t *additions) {
     *additions = matrix_row_bytes(job->a) * tenths / 10;
     if (job->c.cols <= DOT_COLS)
         return multiply_by_dots;
-    uint64_t ones = estimate_ones(job, *additions);
-    if (ones > *additions)
+    uint64_t lines = divide_up(job->c.cols, LINE_BITS);
+    uint64_t most_ones = *additions * lines / (lines + FINDING_COST);
+    uint64_t ones = estimate_ones(job, most_ones);
+    if (ones > most_ones)
         return multiply_by_tiles;
     *additions = ones + job->a.rows;
     return multiply_by_rows;

@@ -25,14 +25,9 @@ ALWAYS_INLINE void add_vectors(uint8_t *sum, const uint8_t *const *rows, size_t 
         vector_store(sum + at + v * VECTOR_BYTES, sums[v]);
 }
 
-ALWAYS_INLINE void add_rows(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size,
-                            enum semiring semiring) {
-    size_t at = 0;
-    for (; at + SUM_VECTORS * VECTOR_BYTES <= size; at += SUM_VECTORS * VECTOR_BYTES)
-        add_vectors(sum, rows, count, at, SUM_VECTORS, semiring);
-    for (; at + VECTOR_BYTES <= size; at += VECTOR_BYTES)
-        add_vectors(sum, rows, count, at, 1, semiring);
-    for (; at < size; at += 8) {
+ALWAYS_INLINE void add_short_rows(uint8_t *sum, const uint8_t *const *rows, size_t count,
+                                  size_t size, enum semiring semiring) {
+    for (size_t at = 0; at < size; at += 8) {
         uint64_t word = row_word(sum, size, at / 8);
         for (size_t i = 0; i < count; i++)
             word = SEMIRING_ADD(semiring, word, row_word(rows[i], size, at / 8));
@@ -42,6 +37,26 @@ ALWAYS_INLINE void add_rows(uint8_t *sum, const uint8_t *const *rows, size_t cou
             for (size_t i = at; i < size; i++, word >>= 8)
                 sum[i] = (uint8_t)word;
     }
+}
+
+// The last vector may overlap the one before, so it is summed first and stored last.
+ALWAYS_INLINE void add_rows(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size,
+                            enum semiring semiring) {
+    if (size < VECTOR_BYTES) {
+        add_short_rows(sum, rows, count, size, semiring);
+        return;
+    }
+    size_t at = 0, last = size - VECTOR_BYTES;
+    bool ragged = size % VECTOR_BYTES;
+    vector end = vector_load(sum + last);
+    for (size_t i = 0; ragged && i < count; i++)
+        end = SEMIRING_ADD(semiring, end, vector_load(rows[i] + last));
+    for (; at + SUM_VECTORS * VECTOR_BYTES <= size; at += SUM_VECTORS * VECTOR_BYTES)
+        add_vectors(sum, rows, count, at, SUM_VECTORS, semiring);
+    for (; at <= last; at += VECTOR_BYTES)
+        add_vectors(sum, rows, count, at, 1, semiring);
+    if (ragged)
+        vector_store(sum + last, end);
 }
 
 static void add_rows_gf2(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size) {
