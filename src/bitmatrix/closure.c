@@ -6,17 +6,18 @@ enum {
     // A vertex with at most this many edges has them listed beforehand, in one pass along memory.
     // The search, which jumps about, then reads the matrix only for the other vertices.
     LISTED_EDGES = 47,
+    PREFETCH_STEPS = 4,     // ahead, on the way back along the path
     THREAD_BYTES = 1 << 20, // to earn more threads
 };
 
 #define NONE UINT32_MAX
+#define FINISHED (NONE - 1)
 
 struct edges {
     uint32_t count, targets[LISTED_EDGES];
 };
 
 struct vertex {
-    uint32_t place;     // in the stack of open vertices, or NONE before the search comes by
     uint32_t component; // NONE until it is finished
     uint32_t cursor;    // how far the search has come along its edges
     bool leaves;        // whether an edge leads out of its component
@@ -28,6 +29,7 @@ struct search {
     struct cpu cpu;
     struct edges *edges;
     struct vertex *vertices;
+    uint32_t *places;      // of each vertex in `open`: NONE before it is there, and FINISHED after
     uint32_t *path, *open; // stacks of vertices: from the root, and all that are unfinished
     uint32_t *boundaries;  // a stack of the places in `open` where a component may start
     size_t path_size, open_size, boundary_count;
@@ -40,6 +42,7 @@ static size_t lay_out(struct search *s, size_t vertices, void *scratch) {
     struct arena arena = {scratch};
     s->edges = arena_take(&arena, vertices * sizeof *s->edges);
     s->vertices = arena_take(&arena, vertices * sizeof *s->vertices);
+    s->places = arena_take(&arena, vertices * sizeof *s->places);
     s->path = arena_take(&arena, vertices * sizeof *s->path);
     s->open = arena_take(&arena, vertices * sizeof *s->open);
     s->boundaries = arena_take(&arena, vertices * sizeof *s->boundaries);
@@ -97,6 +100,7 @@ static void finish_component(struct search *s, size_t first) {
     bool cyclic = count > 1 || bit_at(matrix_row(s->graph, members[0]), members[0]);
     for (size_t i = 0; i < count; i++) {
         s->vertices[members[i]].component = s->components;
+        s->places[members[i]] = FINISHED;
         if (cyclic)
             bit_set(s->sum, members[i]);
     }
@@ -109,29 +113,35 @@ static void finish_component(struct search *s, size_t first) {
         return;
     }
 #pragma omp parallel for num_threads(s->cpu.threads)
-    for (size_t i = 0; i < count; i++)
-        memcpy(matrix_row(s->result, members[i]), s->sum, size);
+    for (size_t v = 0; v < s->graph.rows; v++) // in the order of memory
+        if (s->vertices[v].component == s->components - 1)
+            memcpy(matrix_row(s->result, v), s->sum, size);
+}
+
+ALWAYS_INLINE void prefetch_edges(const struct search *s, uint32_t vertex) {
+    __builtin_prefetch(&s->edges[vertex]);
+    __builtin_prefetch((const uint8_t *)&s->edges[vertex] + LINE_BYTES);
 }
 
 static void enter(struct search *s, uint32_t vertex) {
-    s->vertices[vertex].place = s->boundaries[s->boundary_count++] = (uint32_t)s->open_size;
+    prefetch_edges(s, vertex);
+    s->places[vertex] = s->boundaries[s->boundary_count++] = (uint32_t)s->open_size;
     s->open[s->open_size++] = s->path[s->path_size++] = vertex;
 }
 
 // Follows edges from the end of the path up to one that leads to a new vertex, which is returned.
 static uint32_t follow_edges(struct search *s, uint32_t from) {
     struct vertex *vertex = &s->vertices[from];
-    uint32_t target, cursor = vertex->cursor, lowest = NONE;
-    bool leaves = vertex->leaves;
-    while ((target = next_target(s, from, &cursor)) != NONE && s->vertices[target].place != NONE) {
-        bool finished = s->vertices[target].component != NONE;
-        leaves |= finished;
-        lowest = (uint32_t)min_u64(lowest, finished ? NONE : s->vertices[target].place);
+    uint32_t target, place, cursor = vertex->cursor, lowest = NONE, highest = 0;
+    while ((target = next_target(s, from, &cursor)) != NONE &&
+           (place = s->places[target]) != NONE) {
+        lowest = place < lowest ? place : lowest;
+        highest = place > highest ? place : highest;
     }
     while (s->boundaries[s->boundary_count - 1] > lowest)
         s->boundary_count--;
     vertex->cursor = cursor;
-    vertex->leaves = leaves;
+    vertex->leaves |= highest == FINISHED;
     return target;
 }
 
@@ -143,8 +153,9 @@ static void search_from(struct search *s, uint32_t root) {
             enter(s, target);
             continue;
         }
-        s->path_size--;
-        if (s->boundaries[s->boundary_count - 1] != s->vertices[vertex].place)
+        if (--s->path_size >= PREFETCH_STEPS)
+            prefetch_edges(s, s->path[s->path_size - PREFETCH_STEPS]);
+        if (s->boundaries[s->boundary_count - 1] != s->places[vertex])
             continue;
         finish_component(s, s->boundaries[--s->boundary_count]);
         if (s->path_size > 0)
@@ -160,12 +171,13 @@ void bitmatrix_closure(struct matrix result, struct matrix graph, bool reflexive
     memset(s.successors, 0, round_up(size, 8));
 #pragma omp parallel for num_threads(cpu.threads) if (count * size >= THREAD_BYTES)
     for (size_t v = 0; v < count; v++) {
-        s.vertices[v] = (struct vertex){.place = NONE, .component = NONE};
+        s.vertices[v] = (struct vertex){.component = NONE};
+        s.places[v] = NONE;
         s.edges[v].count = (uint32_t)s.kernels->list_ones(s.edges[v].targets, LISTED_EDGES,
                                                           matrix_row(graph, v), size);
     }
     for (uint32_t v = 0; v < count; v++)
-        if (s.vertices[v].place == NONE)
+        if (s.places[v] == NONE)
             search_from(&s, v);
     for (size_t v = 0; reflexive && v < count; v++)
         bit_set(matrix_row(result, v), v);
