@@ -10,11 +10,14 @@ enum {
     FEWEST_COUNTED = 4,  // among so few edges, the first may look like their count by chance
 };
 
+#define NOT_A_MATRIX "a matrix of 0s and 1s loads from .mtx or .npy"
+
 struct reader {
     struct scanner scanner;
     size_t source_column, target_column, columns;
     uint64_t promised; // edges, by a comment such as SNAP's "# Nodes: 4 Edges: 5"
     size_t promise_line;
+    bool has_header;
 };
 
 struct edge {
@@ -75,6 +78,7 @@ static bool read_header(struct reader *reader, struct error *error) {
         numbered = numbered || (count == 0 && (field.begin == field.end || field_is(field, "id") ||
                                                field_is(field, "index")));
     }
+    reader->has_header = true;
     reader->columns = max_u64(count, UNNAMED_COLUMNS);
     if (source != SIZE_MAX && target != SIZE_MAX) {
         reader->source_column = source;
@@ -111,7 +115,7 @@ static bool check_surplus(struct scanner *scanner, struct field last, struct err
     if (scanner_field(scanner, &next) && field_number(next, &number) && field_number(last, &number))
         return refuse_line(scanner, error,
                            "too many numbers for an edge and its weight; if they are further "
-                           "columns, name them all in a header line");
+                           "columns, name them all in a header line; " NOT_A_MATRIX);
     return true;
 }
 
@@ -143,12 +147,46 @@ static bool next_edge(struct reader *reader, struct edge *edge, bool *more, stru
     return !*more || read_edge(reader, edge, error);
 }
 
+// The third field of the scanner's line, or UINT64_MAX unless that is a count.
+static uint64_t third_number(struct scanner scanner) {
+    struct field field;
+    struct number number;
+    bool found = true;
+    for (int i = 0; i < 3; i++)
+        found = found && scanner_field(&scanner, &field);
+    return found && field_number(field, &number) && number.whole && !number.negative ? number.size
+                                                                                     : UINT64_MAX;
+}
+
+// Other formats can pass for edges line by line, but give themselves away as a whole. `top` is at
+// the start of the `first` edge.
+static bool check_whole(const struct reader *top, struct edge first, uint64_t later_edges,
+                        uint64_t later_vertex, struct error *error) {
+    uint64_t third = third_number(top->scanner), larger = max_u64(first.source, first.target);
+    bool two_counts =
+        first.target == later_edges && first.target > first.source && first.source >= later_vertex;
+    bool three_counts = !top->has_header && third == later_edges && larger >= later_vertex &&
+                        first.source == first.target;
+    if ((two_counts || three_counts) && later_edges > FEWEST_COUNTED)
+        return refuse_line(&top->scanner, error,
+                           "this line seems to count the vertices and edges; put # before it, or "
+                           "if it is an edge, move it down");
+    if (!top->has_header && max_u64(third, max_u64(larger, later_vertex)) <= 1 && later_edges >= 2)
+        return refuse_line(&top->scanner, error,
+                           "these lines seem to be a matrix's rows; if they are edges, put the "
+                           "header 'source target weight' above them; " NOT_A_MATRIX);
+    return true;
+}
+
 static bool measure(struct matrix *matrix, const struct text_matrix *file, struct error *error) {
     struct reader reader;
     struct edge first = {0}, edge = {0};
-    if (!open_reader(&reader, file, error) || !read_edge(&reader, &first, error))
+    if (!open_reader(&reader, file, error))
         return false;
-    struct scanner top = reader.scanner, highest = top; // the lines to blame
+    const struct reader top = reader;
+    struct scanner highest = top.scanner; // the line to blame
+    if (!read_edge(&reader, &first, error))
+        return false;
     uint64_t later_edges = 0, later_vertex = 0, vertex = max_u64(first.source, first.target);
     for (bool more = true;; later_edges++) {
         if (!next_edge(&reader, &edge, &more, error))
@@ -161,11 +199,8 @@ static bool measure(struct matrix *matrix, const struct text_matrix *file, struc
             highest.line_number = reader.scanner.line_number;
         }
     }
-    if (first.target == later_edges && first.target > first.source &&
-        first.source >= later_vertex && later_edges > FEWEST_COUNTED)
-        return refuse_line(&top, error,
-                           "this line seems to count the vertices and edges; put # before it, or "
-                           "if it is an edge, move it down");
+    if (!check_whole(&top, first, later_edges, later_vertex, error))
+        return false;
     if (later_edges + 1 < reader.promised)
         return refuse_line(&reader.scanner, error,
                            "the file ends after %" PRIu64 " edges, but line %zu promises %" PRIu64
