@@ -106,7 +106,14 @@ static bool find_column(unsigned *column, const char *name, struct error *error)
             return true;
         suggestion_consider(&suggestion, invariants[*column].name);
     }
-    return refuse(error, "unknown column '%.60s'; did you mean '%s'?", name, suggestion.nearest);
+    struct buffer names = {0};
+    bool ok = true;
+    for (unsigned i = 0; ok && i < invariant_count; i++)
+        ok = text_append(&names, error, "%s%s", i ? ", " : "", invariants[i].name);
+    ok = ok && refuse(error, "unknown column '%.60s'; did you mean '%s'? The columns are %s", name,
+                      suggestion.nearest, (const char *)names.bytes);
+    buffer_free(&names);
+    return ok;
 }
 
 static bool add_column(struct census *census, const char *name, struct error *error) {

@@ -191,6 +191,7 @@ def test_a_hopeless_run_says_so_at_once():
         ("-k 3 --keep rank=65536", "up to 65535"),
         ("-k 3 --keep rank=1,rank=2", "twice"),
         ("-k 3 --keep degre=2", "did you mean 'degree'"),
+        ("-k 3 --by weight", "The columns are order, form_rank, rank, solvable, dimension,"),
     ],
 )
 def test_wrong_arguments_are_refused(arguments, words):
