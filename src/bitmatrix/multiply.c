@@ -141,8 +141,13 @@ static void multiply_strip(const struct job *job, struct workspace space, struct
     const struct tile_kernel *tile = job->tile;
     struct matrix result = clipped_window(job->c, target);
     bool boolean = job->how.semiring == SEMIRING_BOOLEAN;
-    memset(space.sums, 0, left.rows * tile->width);
     size_t saturated = 0;
+    while (boolean && first_depth > 0 && saturated < result.rows &&
+           is_saturated(matrix_row(result, saturated), result.cols))
+        saturated++;
+    if (saturated == result.rows)
+        return;
+    memset(space.sums, 0, left.rows * tile->width);
     for (size_t w = 0; w < left.row_words && saturated < result.rows; w += tile->step_words) {
         size_t depth = first_depth + w * WORD_BITS;
         const uint8_t *tables = space.tables;

@@ -99,13 +99,14 @@ TEST(boolean_products_stop_only_when_all_ones) {
     for (uint64_t seed = 0; seed < 24; seed++) {
         uint64_t stream = seed;
         size_t rows = 1 + awkward_size(&stream, 300), cols = 1 + awkward_size(&stream, 700);
-        size_t depth = 300, late = seed % 2 ? cols - 1 : random_below(&stream, cols);
+        size_t depth = seed % 8 == 5 ? 4200 : 300; // the longer takes more than one block
+        size_t late = seed % 2 ? cols - 1 : random_below(&stream, cols);
         struct matrix a = random_matrix(1, rows, depth, seed),
                       b = sparse_bits(depth, cols, 1, seed);
         for (size_t k = 0; seed % 3 && k < depth; k++)
             if (bit_at(matrix_row(b, k), late) != (k == depth - 1))
                 bit_flip(matrix_row(b, k), late);
-        if (seed % 4 == 0)
+        if (seed % 4 == 0 || seed == 21)
             memset(matrix_row(a, rows - 1), 0, a.stride - 1);
         check_semiring(a, b, SEMIRING_BOOLEAN, seed);
         free(a.bytes);
