@@ -36,6 +36,7 @@ def run_job(text, *options, **keywords):
         ("QX900.mtx", (360, 900), 1800, 359, (2160, 2160)),
     ],
 )
+@pytest.mark.sanitized
 def test_published_ranks_and_products(name, shape, ones, rank, square):
     right = "a" if shape[0] == shape[1] else "t"
     out = run_job(f"""
@@ -102,6 +103,7 @@ SHARED = ["--distribute", "always"]
         ((301, 203, 77), [*SHARED, "--device", "gpu"], {"program": EMULATED, "ranks": 2}),
     ],
 )
+@pytest.mark.sanitized
 def test_products_and_transposes(shape, options, keywords):
     a, b = bits("a", *shape[:2], 0.25), bits("b", *shape[1:], 0.02)
     out = run_job(PRODUCTS, *options, **keywords)
@@ -124,6 +126,7 @@ def test_a_left_factor_larger_than_memory():
     assert np.array_equal(run_job(job, "--memory", "6M", "--threads", "1")("t"), whole)
 
 
+@pytest.mark.sanitized
 def test_paths_match_scipy():
     graph = bits("graph", 301, 301, 0.004)
     star = np.isfinite(shortest_path(scipy.sparse.csr_matrix(graph), unweighted=True))
@@ -135,6 +138,7 @@ def test_paths_match_scipy():
     assert np.array_equal(array("reach.h5", "reach"), [star[[3, *range(290, 301)]].any(axis=0)])
 
 
+@pytest.mark.sanitized
 def test_echelon_and_kernel_of_a_small_matrix():
     np.save("a.npy", np.array([[0, 1, 1, 0], [1, 1, 0, 0], [1, 0, 1, 0]], bool))
     out = run_job("""
@@ -167,6 +171,7 @@ def test_the_hamming_example():
 
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.coo_matrix])
 @pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.sanitized
 def test_matrix_market_to_and_from_scipy(form, symmetric):
     matrix = bits("a", 37, 37 if symmetric else 70, 0.1)
     matrix = matrix | matrix.T if symmetric else matrix
@@ -193,6 +198,7 @@ def test_even_values_need_a_rule():
         (["closure", "huge.txt"], "huge.txt:2: a matrix of 4000000001 x 4000000001"),
     ],
 )
+@pytest.mark.sanitized
 def test_refusals(arguments, words):
     Path("edges.txt").write_text("0 1\n1 2\n")
     Path("huge.txt").write_text("0 1\n1 4000000000\n")
@@ -200,6 +206,7 @@ def test_refusals(arguments, words):
     assert words in refusal(*arguments)
 
 
+@pytest.mark.sanitized
 def test_a_kernel_of_the_wrong_height_is_refused_once_known():
     job = f"""
         nodes:

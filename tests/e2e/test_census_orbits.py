@@ -79,6 +79,7 @@ def test_a_demand_for_the_gpu_chooses_the_sweep():
 
 
 @pytest.mark.parametrize(("m", "largest"), [(3, 8), (6, 20), (7, 15), (8, 14)])
+@pytest.mark.sanitized
 def test_known_tables_and_class_counts(m, largest):
     check_sizes(m, largest)
 
@@ -102,6 +103,7 @@ def test_bent_functions_of_four_variables():
 
 
 @pytest.mark.parametrize(("m", "sizes"), [(5, "1..32"), (8, "2,8,248,256")])
+@pytest.mark.sanitized
 def test_kept_classes_account_for_every_set(m, sizes):
     rows = census_rows("-m", m, "-k", sizes, "--by", ALL_COLUMNS, "--keep", "all", "-o", "out.h5")
     sets, cells = Counter(), []
@@ -114,6 +116,7 @@ def test_kept_classes_account_for_every_set(m, sizes):
     assert summed(cell for cell in cells if cell[0] % 2 == 0) == [r for r in rows if r[0] % 2 == 0]
 
 
+@pytest.mark.sanitized
 def test_keep_filters_the_list_and_not_the_table():
     job = "nodes: {c: {op: census, k: 16, by: [rank], keep: {degree: 3..4, rank: 0..24}}}\n"
     gf2flow("run", write_job(job + "outputs: [c]"), "-o", "some.h5")
@@ -124,6 +127,7 @@ def test_keep_filters_the_list_and_not_the_table():
     assert list(facts("some.h5", "c")["class_counts"]) == [CLASS_COUNTS[6, 16]]
 
 
+@pytest.mark.sanitized
 def test_classes_are_shown_as_points():
     arguments = ["-m", 7, "-k", 8, "--keep", " dimension = 3", "--by", "rank"]
     stabiliser = affine_order(3) * prod(128 - 2**i for i in range(3, 7))
@@ -132,6 +136,7 @@ def test_classes_are_shown_as_points():
     assert re.search(line, gf2flow("show", "out.h5", "census/classes").stdout)
 
 
+@pytest.mark.sanitized
 def test_a_filter_that_nothing_meets_gives_an_empty_list():
     assert census_rows("-k", 8, "--keep", "rank=63", "-o", "out.h5") == TABLES[6, 8]
     assert classes("out.h5") == []
@@ -157,6 +162,7 @@ def test_shards_are_even_and_make_up_the_whole():
     assert summed(rows) == whole and kept == classes("whole.h5")
 
 
+@pytest.mark.sanitized
 def test_shards_past_the_units_are_empty():
     assert census_rows("-k", 4, "--keep", "all", "--shard", "0/9", "-o", "out.h5") == []
     assert classes("out.h5") == []
@@ -194,6 +200,7 @@ def test_a_hopeless_run_says_so_at_once():
         ("-k 3 --by weight", "The columns are order, form_rank, rank, solvable, dimension,"),
     ],
 )
+@pytest.mark.sanitized
 def test_wrong_arguments_are_refused(arguments, words):
     assert words in refusal("census", *arguments.split())
 
