@@ -6,9 +6,9 @@
 
 #define KERNEL_SET(many_rows, few_rows, few_cols)                                                  \
     {                                                                                              \
-        .semirings = {{many_rows, few_rows, few_cols, add_rows_gf2, merge_gf2, dot_gf2},           \
+        .semirings = {{many_rows, few_rows, few_cols, add_rows_gf2, merge_gf2, dots_gf2},          \
                       {&byte_tables[SEMIRING_BOOLEAN], &nibble_tables[SEMIRING_BOOLEAN],           \
                        &narrow_tables[SEMIRING_BOOLEAN], add_rows_boolean, merge_boolean,          \
-                       dot_boolean}},                                                              \
+                       dots_boolean}},                                                             \
         gather, transpose_squares, count_row_ones, list_ones, clear_bit                            \
     }

@@ -7,6 +7,7 @@ enum {
     ROW_GROUP = 16,              // a tile kernel takes rows in multiples of this
     MAX_STEP_BITS = 512,         // the deepest step of any tile kernel
     MAX_TABLE_BYTES = 128 << 10, // and the largest tables
+    DOT_ROWS = 4,                // that `dots` takes
     NEAR_STRIDE = 256,           // up to which the hardware foresees a walk down a column
 };
 
@@ -46,8 +47,8 @@ struct semiring_kernels {
     void (*add_rows)(uint8_t *sum, const uint8_t *const *rows, size_t count, size_t size);
     // Adds rows that are `stride` bytes apart to those of `result`, or replaces them.
     void (*merge)(struct matrix result, const uint8_t *sums, size_t stride, bool accumulate);
-    // The inner product of two rows of `size` bytes.
-    bool (*dot)(const uint8_t *a, const uint8_t *b, size_t size);
+    // Bit i is the inner product of rows[i] and `column`, which have `size` bytes.
+    unsigned (*dots)(const uint8_t *const *rows, const uint8_t *column, size_t size);
 };
 
 struct kernels {

@@ -212,6 +212,23 @@ static void multiply_by_rows(const struct job *job, struct workspace space, stru
     }
 }
 
+// Makes a byte for each row. Memory delivers distant rows together faster than neighbouring ones.
+static void take_dots(uint8_t *sums, struct matrix a, struct matrix columns,
+                      const struct semiring_kernels *ring) {
+    size_t gap = divide_up(a.rows, DOT_ROWS);
+    memset(sums, 0, DOT_ROWS * gap);
+    for (size_t r = 0; r < gap; r++) {
+        const uint8_t *rows[DOT_ROWS];
+        for (size_t i = 0; i < DOT_ROWS; i++)
+            rows[i] = matrix_row(a, min_u64(r + i * gap, a.rows - 1));
+        for (size_t col = 0; col < columns.rows; col++) {
+            unsigned bits = ring->dots(rows, matrix_row(columns, col), matrix_row_bytes(a));
+            for (size_t i = 0; i < DOT_ROWS; i++)
+                sums[r + i * gap] |= (uint8_t)((bits >> i & 1) << col);
+        }
+    }
+}
+
 static void multiply_by_dots(const struct job *job, struct workspace space, struct block part) {
     for (size_t depth = 0; depth < job->a.cols; depth += DOT_DEPTH) {
         struct matrix a =
@@ -220,14 +237,7 @@ static void multiply_by_dots(const struct job *job, struct workspace space, stru
         bitmatrix_transpose(columns,
                             matrix_window(job->b, (struct block){depth, a.cols, 0, part.cols}),
                             (struct cpu){job->how.cpu.isa, 1});
-        for (size_t r = 0; r < a.rows; r++) {
-            unsigned bits = 0;
-            for (size_t col = 0; col < part.cols; col++)
-                bits |=
-                    job->ring->dot(matrix_row(a, r), matrix_row(columns, col), matrix_row_bytes(a))
-                    << col;
-            space.sums[r] = (uint8_t)bits;
-        }
+        take_dots(space.sums, a, columns, job->ring);
         job->ring->merge(matrix_window(job->c, part), space.sums, 1,
                          job->how.accumulate || depth > 0);
     }

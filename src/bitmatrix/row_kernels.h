@@ -131,27 +131,37 @@ static void merge_boolean(struct matrix result, const uint8_t *sums, size_t stri
     merge(result, sums, stride, accumulate, SEMIRING_BOOLEAN);
 }
 
-ALWAYS_INLINE uint64_t dot_word(const uint8_t *a, const uint8_t *b, size_t size,
-                                enum semiring semiring) {
-    vector sums = {0};
-    size_t at = 0;
-    for (; at + VECTOR_BYTES <= size; at += VECTOR_BYTES)
-        sums = SEMIRING_ADD(semiring, sums, vector_load(a + at) & vector_load(b + at));
-    uint64_t sum = 0;
-    for (; at < size; at += 8)
-        sum = SEMIRING_ADD(semiring, sum, row_word(a, size, at / 8) & row_word(b, size, at / 8));
+ALWAYS_INLINE unsigned dots(const uint8_t *const *rows, const uint8_t *column, size_t size,
+                            enum semiring semiring) {
+    vector sums[DOT_ROWS] = {0};
+    size_t whole = size - size % VECTOR_BYTES;
+    for (size_t at = 0; at < whole; at += VECTOR_BYTES) {
+        UNROLL
+        for (size_t i = 0; i < DOT_ROWS; i++)
+            sums[i] = SEMIRING_ADD(semiring, sums[i],
+                                   vector_load(rows[i] + at) & vector_load(column + at));
+    }
+    unsigned bits = 0;
     UNROLL
-    for (size_t i = 0; i < VECTOR_WORDS; i++)
-        sum = SEMIRING_ADD(semiring, sum, sums[i]);
-    return sum;
+    for (size_t i = 0; i < DOT_ROWS; i++) {
+        uint64_t sum = 0;
+        for (size_t w = whole / 8; 8 * w < size; w++)
+            sum =
+                SEMIRING_ADD(semiring, sum, row_word(rows[i], size, w) & row_word(column, size, w));
+        UNROLL
+        for (size_t w = 0; w < VECTOR_WORDS; w++)
+            sum = SEMIRING_ADD(semiring, sum, sums[i][w]);
+        bits |= (unsigned)(semiring == SEMIRING_GF2 ? __builtin_parityll(sum) : sum != 0) << i;
+    }
+    return bits;
 }
 
-static bool dot_gf2(const uint8_t *a, const uint8_t *b, size_t size) {
-    return __builtin_parityll(dot_word(a, b, size, SEMIRING_GF2));
+static unsigned dots_gf2(const uint8_t *const *rows, const uint8_t *column, size_t size) {
+    return dots(rows, column, size, SEMIRING_GF2);
 }
 
-static bool dot_boolean(const uint8_t *a, const uint8_t *b, size_t size) {
-    return dot_word(a, b, size, SEMIRING_BOOLEAN) != 0;
+static unsigned dots_boolean(const uint8_t *const *rows, const uint8_t *column, size_t size) {
+    return dots(rows, column, size, SEMIRING_BOOLEAN);
 }
 
 static void gather(uint8_t *lines, size_t count, struct matrix matrix) {
