@@ -33,33 +33,31 @@ static bool next_chunk(struct span *chunk, const struct dispatcher *dispatcher,
     return transfer_fit(chunk, dispatcher, assignment, rank);
 }
 
-// Moves an idle rank to a queue that has a chunk for it. Ranks start their search in different
+// A queue that has a first chunk for an idle rank, or NULL. Ranks start their search in different
 // places, so that they spread over the queues.
-static bool change_queue(struct span *chunk, struct dispatcher *dispatcher, unsigned rank) {
-    struct hand *hand = &dispatcher->hands[rank];
+static struct queue *find_queue(struct span *chunk, struct dispatcher *dispatcher, unsigned rank) {
     for (size_t i = 0; i < dispatcher->queue_count; i++) {
         struct queue *queue = &dispatcher->queues[(rank + i) % dispatcher->queue_count];
-        if (next_chunk(chunk, dispatcher, queue, &(struct pace){0}, rank)) {
-            *hand = (struct hand){.queue = queue};
-            return true;
-        }
+        if (next_chunk(chunk, dispatcher, queue, &(struct pace){0}, rank))
+            return queue;
     }
-    return false;
+    return NULL;
 }
 
 // Gives a rank one more chunk, if there is one for it and it has room.
 static bool feed(struct dispatcher *dispatcher, unsigned rank, struct error *error) {
     struct hand *hand = &dispatcher->hands[rank];
+    struct queue *queue = hand->queue;
     struct span chunk;
-    if (hand->queue && hand->load >= transfer_depth(hand->queue->assignment, rank))
+    if (queue && hand->load >= transfer_depth(queue->assignment, rank))
         return true;
-    if (!hand->queue || !next_chunk(&chunk, dispatcher, hand->queue, &hand->pace, rank)) {
-        if (hand->load || !change_queue(&chunk, dispatcher, rank))
+    if (!queue || !next_chunk(&chunk, dispatcher, queue, &hand->pace, rank)) {
+        if (hand->load || !(queue = find_queue(&chunk, dispatcher, rank)))
             return true;
+        *hand = (struct hand){.queue = queue};
         if (!transfer_send_task(dispatcher, rank, error))
             return false;
     }
-    struct queue *queue = hand->queue;
     const struct task *task = queue->assignment->task;
     double rate = pace_rate(&hand->pace), units = (double)span_length(chunk);
     hand->last_seconds = rate > 0 ? units / rate : task->seconds * units / (double)task->units;

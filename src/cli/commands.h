@@ -15,10 +15,10 @@ void print_help(const struct options *options);
 
 // The job that a command names, or that it is.
 MUST_CHECK bool job_of_command(struct job *job, const struct options *options, struct error *error);
-// Resolves the job for a rank 0 like `leader`. `cache` then holds a string to free after the plan.
+// Resolves the job for a team. `cache` then holds a string to free after the plan.
 MUST_CHECK bool plan_of_command(struct plan *plan, char **cache, struct job *job,
-                                const struct options *options, const struct member *leader,
-                                unsigned ranks, struct error *error);
+                                const struct options *options, const struct team *team,
+                                struct error *error);
 
 // Says what is worth knowing about how the ranks are set up.
 void advise_on_team(const struct team *team, bool gpu_could_help);

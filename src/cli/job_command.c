@@ -63,8 +63,8 @@ static char *cache_directory(const struct options *options, struct error *error)
 }
 
 bool plan_of_command(struct plan *plan, char **cache, struct job *job,
-                     const struct options *options, const struct member *leader, unsigned ranks,
-                     struct error *error) {
+                     const struct options *options, const struct team *team, struct error *error) {
+    const struct member *leader = &team->members[0];
     return (*cache = cache_directory(options, error)) &&
            plan_resolve(plan, job,
                         (struct plan_options){.keeps_result = options->output != NULL,
@@ -72,7 +72,8 @@ bool plan_of_command(struct plan *plan, char **cache, struct job *job,
                                               .no_fusion = options->no_fusion,
                                               .gpu_demanded = options->wishes.device == DEVICE_GPU,
                                               .sharing = options->sharing,
-                                              .ranks = ranks,
+                                              .ranks = team->world.size,
+                                              .stop = team->stop_signal,
                                               .memory_bytes = leader->memory_bytes,
                                               .threads = leader->threads,
                                               .has_gpu = leader->gpu_uuid[0] != 0},

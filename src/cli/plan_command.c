@@ -197,12 +197,13 @@ bool command_plan(const struct options *options, struct error *error) {
     struct job job = {0};
     struct plan plan = {0};
     struct member leader = {0};
+    struct team imagined = {.world.size = (int)options->ranks, .members = &leader};
     struct cpu cpu;
     char *cache = NULL, *checkpoint = NULL;
     bool ok = resources_share_cpu(&leader, &cpu, (struct world){.size = 1, .local_size = 1},
                                   options->wishes, error) &&
               job_of_command(&job, options, error) &&
-              plan_of_command(&plan, &cache, &job, options, &leader, options->ranks, error) &&
+              plan_of_command(&plan, &cache, &job, options, &imagined, error) &&
               (!options->output || (checkpoint = checkpoint_directory(options->output, error)));
     plan.options.checkpoint = checkpoint;
     plan.options.has_gpu = plan.options.gpu_demanded; // the run may well be on another machine

@@ -102,11 +102,10 @@ static bool run_job(const struct options *options, struct team *team, struct mer
                                             console_progress}};
     struct result_file result = {0};
     char *cache = NULL;
-    bool ok =
-        (merge ? merge_open(merge, &job, options->operands, options->operand_count, error)
-               : job_of_command(&job, options, error)) &&
-        plan_of_command(&plan, &cache, &job, options, &team->members[0], team->world.size, error) &&
-        carry_out(&run, options, merge, error) && run_open_result(&result, &run, error);
+    bool ok = (merge ? merge_open(merge, &job, options->operands, options->operand_count, error)
+                     : job_of_command(&job, options, error)) &&
+              plan_of_command(&plan, &cache, &job, options, team, error) &&
+              carry_out(&run, options, merge, error) && run_open_result(&result, &run, error);
     if (run_close(&run)) {
         plan_free(&plan);
         job_free(&job);

@@ -13,6 +13,7 @@ struct plan_options {
     bool no_fusion, gpu_demanded;
     enum sharing sharing;
     unsigned ranks;
+    const volatile sig_atomic_t *stop; // ends the hashing of large files early; may be NULL
     // Rank 0's:
     uint64_t memory_bytes;
     unsigned threads;

@@ -26,10 +26,11 @@ static bool key_of_file(struct key *key, struct resolver *resolver, const char *
     }
     struct file file;
     uint64_t size;
-    bool ok = file_open(&file, path, error) && file_size(&size, &file, error) &&
-              file_hash(key, &file, 0, size, error) &&
-              key_map_add(&resolver->files, name, resolver->files.count, error) &&
-              buffer_append(&resolver->file_keys, key, sizeof *key, error);
+    bool ok = file_open(&file, path, error);
+    file.stop = resolver->plan->options.stop;
+    ok = ok && file_size(&size, &file, error) && file_hash(key, &file, 0, size, error) &&
+         key_map_add(&resolver->files, name, resolver->files.count, error) &&
+         buffer_append(&resolver->file_keys, key, sizeof *key, error);
     file_close(&file);
     return ok;
 }

@@ -70,6 +70,22 @@ def test_the_checkpoint_is_good_after_mpirun_is_terminated():
     assert percent_kept(gf2flow(*ENDLESS, *BRIEFLY, status=STOPPED).stderr) > 0
 
 
+def test_a_signal_stops_the_hashing_of_a_large_input():
+    with open("vast.bin", "wb") as file:
+        file.truncate(1 << 40)  # a hole, which takes no room
+    words = command("load", "vast.bin", "--field", 8, "--cols", 1024, "-o", OUTPUT)
+    with running(words) as process:
+        wait_until(lambda: bytes_read(process) > 1 << 26)
+        process.terminate()
+        status, stderr = ending(process, 20)
+    assert status == STOPPED and "while reading vast.bin" in stderr
+
+
+def bytes_read(process):
+    with open(f"/proc/{process.pid}/io") as counters:
+        return int(counters.readline().split()[1])
+
+
 def test_the_time_limit_comes_from_slurm_unless_it_is_given():
     soon = {"SLURM_JOB_END_TIME": int(time.time()) + 2}
     result = gf2flow(*ENDLESS, "-o", OUTPUT, env=soon, status=STOPPED, timeout=20)
