@@ -1,6 +1,8 @@
 // The planner: which of a job's nodes run, in what order and groups, and where their values live.
 #pragma once
 
+#include <signal.h>
+
 #include "ops/fused.h"
 #include "plan/job.h"
 
