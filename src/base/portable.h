@@ -85,3 +85,13 @@ HOST_DEVICE unsigned highest_one(uint64_t word) {
     return 63 - (unsigned)__builtin_clzll(word);
 #endif
 }
+
+// The low half of each lane of 2 * half bits.
+HOST_DEVICE uint64_t low_halves(unsigned half) {
+    return half == 32   ? 0x00000000FFFFFFFFull
+           : half == 16 ? 0x0000FFFF0000FFFFull
+           : half == 8  ? 0x00FF00FF00FF00FFull
+           : half == 4  ? 0x0F0F0F0F0F0F0F0Full
+           : half == 2  ? 0x3333333333333333ull
+                        : 0x5555555555555555ull;
+}

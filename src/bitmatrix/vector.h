@@ -1,34 +1,13 @@
-// The widest vector of the instruction set that the including file is compiled for.
+// Rows as vectors.
 #pragma once
 
+#include "base/widest_vector.h"
 #include "bitmatrix/words.h"
-
-#if defined(__AVX512F__)
-#include <immintrin.h>
-#define VECTOR_BYTES 64
-#elif defined(__AVX2__)
-#include <immintrin.h>
-#define VECTOR_BYTES 32
-#else
-#define VECTOR_BYTES 16
-#endif
-
-typedef uint64_t vector __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { VECTOR_WORDS = VECTOR_BYTES / 8, LINE_VECTORS = LINE_BYTES / VECTOR_BYTES };
 
 // For vectors, words and bytes alike. The semiring is a constant wherever speed matters.
 #define SEMIRING_ADD(semiring, a, b) ((semiring) == SEMIRING_GF2 ? (a) ^ (b) : (a) | (b))
-
-ALWAYS_INLINE vector vector_load(const void *bytes) {
-    vector value;
-    memcpy(&value, bytes, sizeof value);
-    return value;
-}
-
-ALWAYS_INLINE void vector_store(void *bytes, vector value) {
-    memcpy(bytes, &value, sizeof value);
-}
 
 // Bit i tells whether word i of the line is not zero.
 ALWAYS_INLINE unsigned line_nonzero_words(const uint8_t *line) {

@@ -12,12 +12,7 @@ HOST_DEVICE uint64_t mask_first(unsigned count) {
 
 // The points whose coordinate `i` is 1.
 HOST_DEVICE uint64_t mask_coordinate(unsigned i) {
-    return i == 0   ? 0xAAAAAAAAAAAAAAAAull
-           : i == 1 ? 0xCCCCCCCCCCCCCCCCull
-           : i == 2 ? 0xF0F0F0F0F0F0F0F0ull
-           : i == 3 ? 0xFF00FF00FF00FF00ull
-           : i == 4 ? 0xFFFF0000FFFF0000ull
-                    : 0xFFFFFFFF00000000ull;
+    return ~low_halves(1u << i);
 }
 
 // The translate by unit vector `i`.

@@ -4,20 +4,11 @@
 // go a strip at a time, and a step hands its result to the next in registers.
 #pragma once
 
-#include <string.h>
-
+#include "base/widest_vector.h"
 #include "elementwise/program.h"
 #include "field/product.h"
 
-#if defined(__AVX512F__)
-typedef uint64_t lanes __attribute__((vector_size(64)));
-#elif defined(__AVX2__)
-typedef uint64_t lanes __attribute__((vector_size(32)));
-#else
-typedef uint64_t lanes __attribute__((vector_size(16)));
-#endif
-
-enum { TILE_BYTES = 1024, STRIP_VECTORS = 8, STRIP_BYTES = STRIP_VECTORS * sizeof(lanes) };
+enum { TILE_BYTES = 1024, STRIP_VECTORS = 8, STRIP_BYTES = STRIP_VECTORS * VECTOR_BYTES };
 enum { ELEMENT_NOTAND = ELEMENT_MUL + 1 }; // ~a & b
 
 // Byte `at` of an operand is at bytes + (at & mask), which lets a slot serve every tile.
@@ -55,13 +46,13 @@ ALWAYS_INLINE uint8_t *place_at(struct place place, size_t at) {
 
 // How much of a strip of `size` bytes is in one of its vectors.
 ALWAYS_INLINE size_t bytes_in_vector(size_t size, unsigned index) {
-    return min_u64(sizeof(lanes), size - min_u64(size, index * sizeof(lanes)));
+    return min_u64(VECTOR_BYTES, size - min_u64(size, index * VECTOR_BYTES));
 }
 
-ALWAYS_INLINE void combine(lanes *strip, const uint8_t *bytes, size_t size, unsigned op) {
+ALWAYS_INLINE void combine(vector *strip, const uint8_t *bytes, size_t size, unsigned op) {
     UNROLL
     for (unsigned i = 0; i < STRIP_VECTORS; i++) {
-        lanes a = strip[i], b = {0};
+        vector a = strip[i], b = {0};
         memcpy(&b, bytes + i * sizeof b, bytes_in_vector(size, i));
         strip[i] = op == ELEMENT_AND      ? a & b
                    : op == ELEMENT_OR     ? a | b
@@ -74,7 +65,7 @@ ALWAYS_INLINE void combine(lanes *strip, const uint8_t *bytes, size_t size, unsi
 
 ALWAYS_INLINE void run_strip(const struct action *first, const struct action *end, size_t at,
                              size_t size) {
-    lanes strip[STRIP_VECTORS] = {{0}};
+    vector strip[STRIP_VECTORS] = {{0}};
     for (const struct action *action = first; action < end; action++) {
         const uint8_t *b = place_at(action->b, at);
         if (!action->a_in_registers)
@@ -94,8 +85,8 @@ ALWAYS_INLINE void run_strip(const struct action *first, const struct action *en
         uint8_t *result = place_at(action->result, at);
         UNROLL
         for (unsigned i = 0; i < STRIP_VECTORS; i++) {
-            lanes vector = strip[i];
-            memcpy(result + i * sizeof vector, &vector, bytes_in_vector(size, i));
+            vector part = strip[i];
+            memcpy(result + i * sizeof part, &part, bytes_in_vector(size, i));
         }
     }
 }

@@ -12,16 +12,6 @@
 
 enum { TOWER_LEVELS_IN_WORD = 6 };
 
-// The low half of each lane of 2 * half bits.
-HOST_DEVICE uint64_t tower_low_halves(unsigned half) {
-    return half == 32   ? 0x00000000FFFFFFFFull
-           : half == 16 ? 0x0000FFFF0000FFFFull
-           : half == 8  ? 0x00FF00FF00FF00FFull
-           : half == 4  ? 0x0F0F0F0F0F0F0F0Full
-           : half == 2  ? 0x3333333333333333ull
-                        : 0x5555555555555555ull;
-}
-
 // Multiplies by the field's own generator: X (l + h X) = h + (l + Y h) X.
 HOST_DEVICE uint64_t tower_lanes_times_generator(uint64_t a, unsigned field) {
     uint64_t swapped = 0;
@@ -29,7 +19,7 @@ HOST_DEVICE uint64_t tower_lanes_times_generator(uint64_t a, unsigned field) {
     for (unsigned level = 0; level < TOWER_LEVELS_IN_WORD; level++) {
         unsigned half = 32u >> level;
         if (half < field) {
-            uint64_t low = tower_low_halves(half);
+            uint64_t low = low_halves(half);
             swapped ^= (a & low) << half | (a >> half & low);
             a &= ~low;
         }
@@ -43,7 +33,7 @@ HOST_DEVICE uint64_t tower_lanes_square(uint64_t a, unsigned field) {
     for (unsigned level = 0; level < TOWER_LEVELS_IN_WORD; level++) {
         unsigned half = 1u << level;
         if (half < field) {
-            uint64_t low = tower_low_halves(half);
+            uint64_t low = low_halves(half);
             a = ((a ^ a >> half) & low) | tower_lanes_times_generator(a & ~low, half);
         }
     }
