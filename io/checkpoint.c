@@ -1,6 +1,5 @@
 #include "io/checkpoint.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,14 +28,6 @@ static struct ledger **ledgers_of(const struct checkpoint *checkpoint) {
     return (struct ledger **)checkpoint->ledgers.bytes;
 }
 
-static bool ends_with(const char *name, const char *suffix) {
-    return strlen(name) >= strlen(suffix) && !strcmp(name + strlen(name) - strlen(suffix), suffix);
-}
-
-static bool is_draft(const char *name) {
-    return strncmp(name, "gf2flow-", strlen("gf2flow-")) == 0 && ends_with(name, DRAFT_SUFFIX);
-}
-
 static bool is_state(const char *name) {
     return !strcmp(name, STATE) || !strcmp(name, PREVIOUS_STATE);
 }
@@ -46,16 +37,6 @@ static bool is_ours(const char *name) {
     const char *suffix = name + strspn(name, "0123456789abcdef");
     return is_draft(name) || (suffix == name + 2 * sizeof(struct key) &&
                               (!strcmp(suffix, ".h5") || !strcmp(suffix, SPOOL_SUFFIX)));
-}
-
-static void remove_files(const struct checkpoint *checkpoint, bool (*matches)(const char *name)) {
-    DIR *directory = opendir(checkpoint->directory);
-    if (!directory)
-        return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (matches(entry->d_name))
-            unlinkat(dirfd(directory), entry->d_name, 0);
-    closedir(directory);
 }
 
 bool checkpoint_lock(struct checkpoint *checkpoint, const char *output, struct error *error) {
@@ -77,7 +58,7 @@ bool checkpoint_lock(struct checkpoint *checkpoint, const char *output, struct e
     if (busy)
         return refuse(error, "another run is writing %s; wait for it, or name another output",
                       output);
-    remove_files(checkpoint, is_draft);
+    directory_remove_files(checkpoint->directory, is_draft, 0);
     return true;
 }
 
@@ -216,9 +197,9 @@ void checkpoint_close(struct checkpoint *checkpoint, bool finished) {
     forget_ledgers(checkpoint);
     bool held = checkpoint->lock.file.name && !lock_is_lost(&checkpoint->lock);
     if (held && finished)
-        remove_files(checkpoint, is_state);
+        directory_remove_files(checkpoint->directory, is_state, 0);
     if (held && !holds(checkpoint, STATE) && !holds(checkpoint, PREVIOUS_STATE))
-        remove_files(checkpoint, is_ours);
+        directory_remove_files(checkpoint->directory, is_ours, 0);
     lock_release(&checkpoint->lock);
     if (held)
         rmdir(checkpoint->directory); // only if that has left it empty

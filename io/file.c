@@ -1,13 +1,16 @@
 #include "io/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { HASH_PIECE_BYTES = 256 << 10 }; // stays in cache between the read and the hash
@@ -159,12 +162,16 @@ bool random_word(uint64_t *word, struct error *error) {
            fail(error, "cannot get a random number: %s", strerror(errno));
 }
 
+bool is_draft(const char *name) {
+    return fnmatch("gf2flow-????????????????.tmp", name, 0) == 0;
+}
+
 bool draft_create(struct file *draft, const char *directory, struct error *error) {
     // Unlike mkstemp, this leaves the file's permissions to the user's umask.
     uint64_t unique;
     if (!random_word(&unique, error))
         return false;
-    char *name = text_format(error, "%s/gf2flow-%016" PRIx64 DRAFT_SUFFIX, directory, unique);
+    char *name = text_format(error, "%s/gf2flow-%016" PRIx64 ".tmp", directory, unique);
     return open_named(draft, name, O_RDWR | O_CREAT | O_EXCL, "write", error);
 }
 
@@ -218,4 +225,18 @@ bool directory_make(const char *path, struct error *error) {
                 refuse(error, "cannot write in %s: %s", path, strerror(errno)));
     free(prefix);
     return ok;
+}
+
+void directory_remove_files(const char *path, bool (*matches)(const char *name),
+                            unsigned spare_seconds) {
+    DIR *directory = opendir(path);
+    if (!directory)
+        return;
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (matches(entry->d_name) &&
+            (!spare_seconds || (fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
+                                time(NULL) - status.st_mtime > spare_seconds)))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    closedir(directory);
 }

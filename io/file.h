@@ -42,8 +42,8 @@ MUST_CHECK bool file_check_seal(const struct file *file, struct error *error);
 // For names and marks that no other process will choose.
 MUST_CHECK bool random_word(uint64_t *word, struct error *error);
 
-// A draft is a new file with a unique name ending in DRAFT_SUFFIX, until it is published.
-#define DRAFT_SUFFIX ".tmp"
+// A draft is a new file with a unique name, until it is published.
+bool is_draft(const char *name);
 MUST_CHECK bool draft_create(struct file *draft, const char *directory, struct error *error);
 // Puts the draft safely on disk, renames it to `path` and closes it.
 MUST_CHECK bool draft_publish(struct file *draft, const char *path, struct error *error);
@@ -54,3 +54,6 @@ void draft_discard(struct file *draft);
 MUST_CHECK char *path_directory(const char *path, struct error *error);
 // Makes a directory, and those above it, unless it is there. It must be writable.
 MUST_CHECK bool directory_make(const char *path, struct error *error);
+// Removes those of the matching files that it can, sparing any changed in the last `spare_seconds`.
+void directory_remove_files(const char *path, bool (*matches)(const char *name),
+                            unsigned spare_seconds);

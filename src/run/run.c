@@ -122,6 +122,10 @@ static bool open_cache(const struct run *run, struct error *error) {
             run_note(run, "%s: its entry in the cache is damaged, and will be made again",
                      plan->job->nodes[plan->members[i]].name);
     }
+    // Killed runs leave drafts there, and another job may be writing one now.
+    enum { DAY_SECONDS = 86400 };
+    if (needed)
+        directory_remove_files(plan->options.cache, is_draft, DAY_SECONDS);
     return !needed || directory_make(plan->options.cache, error);
 }
 

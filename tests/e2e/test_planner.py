@@ -224,6 +224,16 @@ def test_jobs_can_fill_one_cache_at_once():
     assert len(os.listdir("deep/cache")) == 7
 
 
+def test_only_abandoned_drafts_are_cleared_from_the_cache():
+    os.mkdir("gf2flow-cache")
+    old, recent = (Path(f"gf2flow-cache/gf2flow-{digit * 16}.tmp") for digit in "01")
+    old.touch()
+    recent.touch()
+    os.utime(old, (0, 0))
+    gf2flow("run", cached_job())
+    assert recent.exists() and not old.exists()
+
+
 def test_the_default_cache_is_beside_the_output():
     os.mkdir("results")
     gf2flow("run", cached_job(), "-o", "results/out.h5")
