@@ -80,6 +80,26 @@ static void move(const struct worker *worker, const struct tile *tile, uint8_t *
                                       tile->shift_planes);
 }
 
+// Moves rows that have been scaled and scales them back, each part while it is in the cache.
+static void move_and_restore(const struct worker *worker, const struct tile *tile,
+                             struct scaling back, unsigned log_rows) {
+    size_t size = tile->width << log_rows, part_legs = back.rows >> back.log_leg_rows >> ADD_DEPTH;
+    if (!back.constants || size <= worker->leaf_bytes || part_legs < MAX_LANES) {
+        move(worker, tile, back.in.bytes, log_rows, min_u64(log_rows, tile->stages));
+        worker->kernels->scale(&back);
+        return;
+    }
+    worker->kernels->add(back.in.bytes, size, size >> ADD_DEPTH, ADD_DEPTH);
+    back.rows >>= ADD_DEPTH;
+    for (unsigned part = 0; part < 1u << ADD_DEPTH; part++) {
+        struct scaling own = back;
+        own.out = rows_from(back.out, part * back.rows);
+        own.in = rows_from(back.in, part * back.rows);
+        own.constants += part * part_legs;
+        move_and_restore(worker, tile, own, log_rows - ADD_DEPTH);
+    }
+}
+
 void shifter_apply(struct worker *worker, const struct tile *tile, uint8_t *home,
                    struct rows words) {
     struct shifter *shifter = &worker->shifter;
@@ -101,11 +121,10 @@ void shifter_apply(struct worker *worker, const struct tile *tile, uint8_t *home
         .constants = scaled ? shifter->table : NULL,
     };
     worker->kernels->scale(&scaling);
-    move(worker, tile, home, tile->log_rows, tile->stages);
     scaling.out = inverse ? words : bundles;
     scaling.in = bundles;
     scaling.out_form = inverse ? FORM_WORDS : FORM_GROUPS;
     scaling.in_form = FORM_BUNDLES;
     scaling.constants = scaled ? shifter->table + (scaling.rows >> scaling.log_leg_rows) : NULL;
-    worker->kernels->scale(&scaling);
+    move_and_restore(worker, tile, scaling, tile->log_rows);
 }
