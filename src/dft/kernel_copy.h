@@ -1,9 +1,10 @@
-// The copying kernel of kernels.h, compiled for each instruction set to get its widest moves.
+// The copying kernels of kernels.h, compiled for each instruction set to get its widest moves.
 #pragma once
 
 #include <string.h>
 
 #include "dft/kernels.h"
+#include "field/planes.h"
 
 typedef uint8_t long_move __attribute__((vector_size(32), aligned(1), may_alias));
 
@@ -40,4 +41,24 @@ static void copy_rows(struct rows out, struct rows in, size_t count, size_t span
     else
         for (size_t row = 0; row < count; row++)
             memcpy(rows_from(out, row).bytes, rows_from(in, row).bytes, span);
+}
+
+// Takes as many rows at a time as a vector holds, while it stays within the rows. What spills past
+// a row falls on padding or on rows still to come.
+static void repack_rows(struct rows out, struct rows in, size_t count, size_t span) {
+    size_t row = 0;
+#ifdef VECTOR_PICKS_LANES
+    size_t together = VECTOR_BYTES / max_u64(out.stride, in.stride);
+    lane_numbers numbers = {0};
+    for (size_t k = 0; k < together; k++)
+        for (size_t byte = 0; byte < span; byte++)
+            numbers[k * out.stride + byte] = k * in.stride + byte;
+    for (; together && row * span + VECTOR_BYTES <= count * span; row += together) {
+        vector x;
+        vectors_load(&x, rows_from(in, row).bytes, 1);
+        x = pick_lanes(x, x, numbers);
+        vectors_store(rows_from(out, row).bytes, &x, 1);
+    }
+#endif
+    copy_rows(rows_from(out, row), rows_from(in, row), count - row, span);
 }

@@ -10,6 +10,7 @@ static const struct kernels table = {
     .vector_bytes = VECTOR_BYTES,
     .max_depth = {[1] = WIDE_DEPTH + 1, [2] = WIDE_DEPTH, [4] = WIDE_DEPTH},
     .copy_rows = copy_rows,
+    .repack_rows = repack_rows,
     .sweep = sweep,
 #ifdef VECTOR_HAS_LANES
     .sweep_lanes = sweep_lanes,

@@ -54,6 +54,8 @@ struct kernels {
     unsigned max_depth[WORD_PLANES + 1]; // by planes
 
     void (*copy_rows)(struct rows out, struct rows in, size_t count, size_t span);
+    // The same between rows without gaps and padded ones, whose padding it may read and change.
+    void (*repack_rows)(struct rows out, struct rows in, size_t count, size_t span);
 
     // Legs of whole groups.
     void (*sweep)(const struct sweep *sweep);

@@ -31,13 +31,21 @@ static void run_sweep(const struct state *state, struct sweep sweep) {
     (sweep.span < state->group ? worker->kernels->sweep_lanes : worker->kernels->sweep)(&sweep);
 }
 
+static void copy(const struct state *state, struct rows out, struct rows in, size_t count) {
+    const struct kernels *kernels = state->worker->kernels;
+    size_t span = state->tile->span;
+    // Only rows in `staging` are ever padded.
+    bool repacks = span < state->tile->width && (out.stride == span || in.stride == span);
+    (repacks ? kernels->repack_rows : kernels->copy_rows)(out, in, count, span);
+}
+
 static void load(const struct state *state, size_t first, size_t count) {
     const struct tile *tile = state->tile;
     struct rows source = rows_from(state->source, first), in = rows_from(tile->in, first);
     if (source.bytes == in.bytes)
         return;
     size_t rows = min_u64(count, (size_t)1 << tile->in_log_rows);
-    state->worker->kernels->copy_rows(source, in, rows, tile->span);
+    copy(state, source, in, rows);
     for (; rows < count; rows *= 2)
         memcpy(rows_from(source, rows).bytes, source.bytes, rows * tile->width);
 }
@@ -45,7 +53,7 @@ static void load(const struct state *state, size_t first, size_t count) {
 static void store(const struct state *state, size_t first, size_t count) {
     struct rows target = rows_from(state->target, first), out = rows_from(state->tile->out, first);
     if (target.bytes != out.bytes)
-        state->worker->kernels->copy_rows(out, target, count, state->tile->span);
+        copy(state, out, target, count);
 }
 
 // The sweep over 2^log_rows rows that starts just below stage `top`, as deep as it can be

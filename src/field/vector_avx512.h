@@ -51,6 +51,7 @@ ALWAYS_INLINE vector lanes_with_bit(unsigned bit) {
     return (vector)((each_lane() & (uint8_t)(1 << bit)) != 0);
 }
 
+#define VECTOR_PICKS_LANES
 // Lanes of `b` are numbered after those of `a`.
 ALWAYS_INLINE vector pick_lanes(vector a, vector b, lane_numbers numbers) {
     return _mm512_permutex2var_epi8(a, (vector)numbers, b);
