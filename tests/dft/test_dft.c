@@ -149,11 +149,32 @@ TEST(large_cases_agree_follow_the_definition_and_invert) {
     }
 }
 
+TEST(cosets_that_share_a_wide_shift_equal_stage_by_stage) {
+    uint64_t seed = 3;
+    static const uint64_t first_cosets[] = {0, 7, 7ull << 28};
+    for (size_t cosets = 3; cosets <= 5; cosets++) {
+        unsigned field = cosets % 2 ? 128 : 64;
+        uint64_t first_coset = first_cosets[cosets - 3];
+        struct matrix in = random_matrix(field, 64, 65, seed);
+        struct matrix out = random_matrix(field, cosets * in.rows, in.cols + 1, 0);
+        struct matrix expected = random_matrix(field, out.rows, out.cols, 0);
+        u128 shift = random_element(&seed, field);
+        reference_dft_forward(window_of(expected, 1, in.cols), in, shift, first_coset);
+        assert_ok(dft_forward(window_of(out, 1, in.cols), in, shift, first_coset,
+                              (struct cpu){isa_best(), 1}, &test_error));
+        assert_true(matrices_equal(out, expected));
+        free(in.bytes);
+        free(out.bytes);
+        free(expected.bytes);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_cases_follow_the_definition),
         cmocka_unit_test(every_cut_equals_stage_by_stage),
         cmocka_unit_test(large_cases_agree_follow_the_definition_and_invert),
+        cmocka_unit_test(cosets_that_share_a_wide_shift_equal_stage_by_stage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,6 +101,7 @@ def test_cosets_and_column_blocks_change_nothing(field, rows, cols):
         "values": random(field, rows, cols),
         "extended": f"op: lde, input: values, added_bits: 3, shift: {shift}",
         "code": "op: encode, input: values, log_inv_rate: 3",
+        "unshifted": "op: lde, input: values, added_bits: 3",
         "moved": f"op: dft, input: values, shift: {shift}",
         "padded": "op: idft, input: code",
     }
@@ -110,6 +111,7 @@ def test_cosets_and_column_blocks_change_nothing(field, rows, cols):
         array("whole.h5", name) for name in ["values", "extended", "padded"]
     )
     assert np.array_equal(extended[:rows], values)
+    assert np.array_equal(extended, array("whole.h5", "unshifted"))
     assert np.array_equal(padded[:rows], values) and not padded[rows:].any()
 
     # Less than two cosets of the wider cases, and two columns of their codes.
