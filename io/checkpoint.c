@@ -139,9 +139,16 @@ struct ledger *checkpoint_find_ledger(const struct checkpoint *checkpoint, struc
     return place == NO_NODE ? NULL : ledgers_of(checkpoint)[place];
 }
 
-struct ledger *checkpoint_ledger(struct checkpoint *checkpoint, struct key key,
+struct ledger *checkpoint_ledger(struct checkpoint *checkpoint, struct key key, uint64_t units,
                                  struct error *error) {
     struct ledger *ledger = checkpoint_find_ledger(checkpoint, key);
+    if (ledger && ledger->units != units) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s is from a release that cut this work into %s units, not %s; finish it with "
+                  "that release, or remove the directory",
+                  checkpoint->directory, decimal(ledger->units).text, decimal(units).text);
+        return NULL;
+    }
     if (ledger)
         return ledger;
     ledger = allocate(1, sizeof *ledger, error);
@@ -150,6 +157,7 @@ struct ledger *checkpoint_ledger(struct checkpoint *checkpoint, struct key key,
         return NULL;
     }
     ledger->key = key;
+    ledger->units = units;
     return key_map_add(&checkpoint->places, key, ledger_count(checkpoint) - 1, error) ? ledger
                                                                                       : NULL;
 }

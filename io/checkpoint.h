@@ -32,9 +32,10 @@ MUST_CHECK bool checkpoint_load(struct checkpoint *checkpoint, struct key job, s
 
 // NULL if the checkpoint has no ledger for the task.
 struct ledger *checkpoint_find_ledger(const struct checkpoint *checkpoint, struct key key);
-// The ledger of a task, which is new and empty if the checkpoint has none.
+// The ledger of a task, which is new and empty if the checkpoint has none. Refuses one that
+// counts other units, since its spans would stand for other work.
 MUST_CHECK struct ledger *checkpoint_ledger(struct checkpoint *checkpoint, struct key key,
-                                            struct error *error);
+                                            uint64_t units, struct error *error);
 // Opens the file of a ledger's spool, unless it is open.
 MUST_CHECK bool checkpoint_open_spool(const struct checkpoint *checkpoint, struct ledger *ledger,
                                       struct error *error);

@@ -16,6 +16,7 @@ struct file_head {
 
 struct ledger_head {
     struct key key;
+    uint64_t units;
     double seconds;
     uint64_t span_count, piece_count, total_bytes;
 };
@@ -28,8 +29,12 @@ void ledger_clear(struct ledger *ledger) {
 }
 
 static bool append_ledger(struct buffer *bytes, const struct ledger *ledger, struct error *error) {
-    struct ledger_head head = {ledger->key, ledger->seconds, ledger->done.count,
-                               spool_count(&ledger->pieces), ledger->total.size};
+    struct ledger_head head = {.key = ledger->key,
+                               .units = ledger->units,
+                               .seconds = ledger->seconds,
+                               .span_count = ledger->done.count,
+                               .piece_count = spool_count(&ledger->pieces),
+                               .total_bytes = ledger->total.size};
     return buffer_append(bytes, &head, sizeof head, error) &&
            buffer_append(bytes, ledger->done.spans, head.span_count * sizeof(struct span), error) &&
            buffer_append(bytes, ledger->pieces.pieces.bytes, ledger->pieces.pieces.size, error) &&
@@ -78,6 +83,7 @@ static bool take_ledger(struct ledger *ledger, struct cursor *cursor, struct err
     if (!take(&head, sizeof head, cursor, error))
         return false;
     ledger->key = head.key;
+    ledger->units = head.units;
     ledger->seconds = head.seconds;
     for (uint64_t i = 0; i < head.span_count; i++) {
         struct span span;

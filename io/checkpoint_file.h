@@ -8,6 +8,7 @@ enum { CHECKPOINT_FORMAT_VERSION = 1 };
 // How far a task has got. For a table, this is also all that it has made.
 struct ledger {
     struct key key; // of the task's result
+    uint64_t units; // that the task was cut into, if this is a checkpoint's
     struct span_set done;
     struct buffer total;
     struct spool pieces; // a table's records, or a matrix's blocks

@@ -147,7 +147,7 @@ static bool supply_output(const struct merge *merge, struct run *run, size_t out
         return true;
     struct span all = {0, plan_task(run->plan, node)->units};
     struct ledger *ledger =
-        checkpoint_ledger(&run->checkpoint, run->plan->decisions[node].key, error);
+        checkpoint_ledger(&run->checkpoint, run->plan->decisions[node].key, all.end, error);
     if (!ledger)
         return false;
     if (ledger->done.count)

@@ -112,7 +112,7 @@ static bool save_blocks(struct saver *saver, size_t index, struct error *error) 
             saver, (uint64_t)(units / (double)task->units * (double)shape_bytes(task->result)),
             ledger->seconds - (kept ? kept->seconds : 0)))
         return true;
-    bool ok = (kept = checkpoint_ledger(&run->checkpoint, key, error)) &&
+    bool ok = (kept = checkpoint_ledger(&run->checkpoint, key, task->units, error)) &&
               checkpoint_open_spool(&run->checkpoint, kept, error);
     for (size_t i = 0; ok && i < ledger->done.count; i++)
         ok = save_span(kept, assignment, ledger->done.spans[i], error);
@@ -150,7 +150,8 @@ bool run_restore_blocks(struct run *run, size_t index_in_wave, struct error *err
     if (!kept || assignment->output_count != 1 || !spool_count(&kept->pieces))
         return true;
     struct staging staging = {0};
-    bool ok = checkpoint_open_spool(&run->checkpoint, kept, error);
+    bool ok = checkpoint_ledger(&run->checkpoint, kept->key, assignment->task->units, error) &&
+              checkpoint_open_spool(&run->checkpoint, kept, error);
     for (size_t i = 0; ok && i < spool_count(&kept->pieces); i++) {
         const struct spool_piece *piece = spool_piece(&kept->pieces, i);
         struct span chunk = piece->chunk;

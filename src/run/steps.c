@@ -99,7 +99,8 @@ static bool assign(struct run *run, size_t index, struct error *error) {
                                       .room_bytes = step->room_bytes};
     if (launch->task->result.kind == KIND_TABLE &&
         !(assignment->ledger =
-              checkpoint_ledger(&run->checkpoint, plan->decisions[launch->outputs[0]].key, error)))
+              checkpoint_ledger(&run->checkpoint, plan->decisions[launch->outputs[0]].key,
+                                launch->task->units, error)))
         return false;
     if (!run_place(run, index, error) || !run_restore_blocks(run, index, error))
         return false;
@@ -117,8 +118,12 @@ static bool finish_table(struct run *run, struct value *value, const struct assi
     const struct task *task = assignment->task;
     struct ledger *ledger = assignment->ledger;
     struct table *table = value->table = allocate(1, sizeof *table, error);
-    if (!table || !task_finish(table, task, &ledger->total, error))
-        return fail_at(error, "%s", assignment->name);
+    if (!table)
+        return false;
+    if (!task_finish(table, task, &ledger->total, error))
+        return run->checkpoint.has_state ? fail_at(error, "%s (remove %s to count afresh)",
+                                                   assignment->name, run->checkpoint.directory)
+                                         : fail_at(error, "%s", assignment->name);
     // The ledger stays in the checkpoint, which after this can no longer put its records on disk.
     bool durable = run->output && spool_count(&ledger->pieces);
     return (!durable || (checkpoint_open_spool(&run->checkpoint, ledger, error) &&

@@ -31,6 +31,8 @@ from tamper import content_hash, flip_file_bit
 
 PREVIOUS = CHECKPOINT / "state.previous"
 BRIEFLY = ["-o", OUTPUT, "--max-time", 0.05]
+VERSION_AT, UNITS_AT, PIECE_COUNT_AT = 8, 48, 72  # in a state file
+LAST_COUNT_AT = -16  # before its seal
 
 
 def finish(arguments, *more, **options):
@@ -143,13 +145,14 @@ outputs: [last]
     # A small emulated GPU takes them a few at a time, and slowly enough to be worth saving.
     words = command("run", "job.yaml", *OFTEN, "--device", "gpu", program=EMULATED)
     stop_midway(words, env={"GF2FLOW_EMULATOR_MEMORY": 4 << 20})
+    check_other_units_are_refused("run", "job.yaml")
     assert 0 < percent_kept(finish(["run", "job.yaml"], "--distribute", "always", ranks=2)) < 100
 
 
 def has_saved_classes():
     """Whether the state lists a piece of the spool. After one more save, so does the previous."""
     with suppress(FileNotFoundError, struct.error):
-        return struct.unpack_from("<Q", STATE.read_bytes(), 64)[0] > 0
+        return struct.unpack_from("<Q", STATE.read_bytes(), PIECE_COUNT_AT)[0] > 0
 
 
 @pytest.mark.parametrize("damage", ["state", "cut", "both", "spool"])
@@ -171,6 +174,35 @@ def contents(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir()}
 
 
+def raise_number_in_state(offset):
+    """Adds 1 to it, and seals the file again."""
+    state = bytearray(STATE.read_bytes()[:-16])
+    struct.pack_into("<Q", state, offset, struct.unpack_from("<Q", state, offset)[0] + 1)
+    STATE.write_bytes(state + bytes.fromhex(content_hash(bytes(state)).partition(":")[2]))
+
+
+def check_other_units_are_refused(*job):
+    sound = STATE.read_bytes()
+    raise_number_in_state(UNITS_AT)
+    before = contents(CHECKPOINT)
+    assert "cut this work into" in refusal(*job, "-o", OUTPUT)
+    assert contents(CHECKPOINT) == before
+    STATE.write_bytes(sound)
+
+
+def test_a_shard_that_was_cut_into_other_units_is_refused():
+    shard = [*ENDLESS, "--shard", "1/3"]
+    stop_midway(command(*shard, *OFTEN))
+    check_other_units_are_refused(*shard)
+
+
+def test_a_miscount_in_a_checkpoint_is_not_published():
+    stop_midway(command(*SWEEP, *OFTEN))
+    raise_number_in_state(LAST_COUNT_AT)
+    assert f"remove {CHECKPOINT}" in refusal(*SWEEP, "-o", OUTPUT, status=1)
+    assert not OUTPUT.exists()
+
+
 def test_the_checkpoint_of_another_job_or_format_is_left_alone():
     gf2flow(*ENDLESS, *BRIEFLY, status=STOPPED)
     before = contents(CHECKPOINT)
@@ -178,8 +210,7 @@ def test_the_checkpoint_of_another_job_or_format_is_left_alone():
         assert "another job" in refusal("census", "-k", 4, "-o", OUTPUT, *force)
     assert contents(CHECKPOINT) == before
 
-    later = b"gf2flowC" + struct.pack("<Q", 2) + before["state"][16:-16]
-    STATE.write_bytes(later + bytes.fromhex(content_hash(later).partition(":")[2]))
+    raise_number_in_state(VERSION_AT)
     before = contents(CHECKPOINT)
     assert "later release" in refusal(*ENDLESS, *BRIEFLY)
     assert contents(CHECKPOINT) == before

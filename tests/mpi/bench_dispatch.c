@@ -48,8 +48,9 @@ static bool measure(struct team *team, struct task *task, struct error *error) {
     task->units = (uint64_t)CHUNKS * CHUNK_SUBSETS;
     struct checkpoint checkpoint = {0};
     struct assignment assignment = {.name = "census", .task = task, .shared = true};
-    bool ok = checkpoint_lock(&checkpoint, "bench_dispatch.h5", error) &&
-              (assignment.ledger = checkpoint_ledger(&checkpoint, (struct key){0}, error));
+    bool ok =
+        checkpoint_lock(&checkpoint, "bench_dispatch.h5", error) &&
+        (assignment.ledger = checkpoint_ledger(&checkpoint, (struct key){0}, task->units, error));
     int ticks = 0;
     double start = thread_seconds(), save_seconds;
     ok = ok &&
