@@ -16,7 +16,7 @@ ROWS, COLS = 13, 43
 KEYS = [
     *(np.s_[:], np.s_[...], np.s_[3], np.s_[-1], np.s_[2:7], np.s_[::-2], np.s_[5:2]),
     *(np.s_[[7, 1, 1]], np.s_[np.arange(ROWS) % 3 == 0], np.s_[4, 9], np.s_[-2, -1]),
-    *(np.s_[:, 8], np.s_[..., 42], np.s_[1:3, 5:30], np.s_[:, 8:16], np.s_[2, 41:99]),
+    *(np.s_[:, 8], np.s_[:, 42], np.s_[1:3, 5:30], np.s_[:, 8:16], np.s_[2, 41:99]),
     *(np.s_[:, 9:9], np.s_[:, 30:5], np.s_[:, ::-1], np.s_[[0, 5], 3::7], np.s_[[0, 5], 3:12]),
     *(np.s_[:, [40, -1, 0]], np.s_[[1, 2], [9, 40]], np.s_[:, np.arange(COLS) % 5 == 1]),
     *(np.ix_([3, 0], [17, 2, 9]), np.s_[:, []]),
@@ -74,6 +74,13 @@ def test_a_matrix_is_indexed_like_an_array(everything, field):
 def test_an_index_outside_a_matrix_is_refused(everything, name, key):
     with pytest.raises(IndexError):
         everything[name][key]
+
+
+def test_an_index_that_might_mean_a_word_is_refused(everything):
+    with pytest.raises(IndexError, match="low words"):
+        everything["f128"][..., 0]
+    for name in ("f1", "f64"):
+        assert np.array_equal(everything[name][..., 42], everything[name][:][..., 42])
 
 
 def test_a_census_is_exact_past_64_bits(everything):

@@ -33,6 +33,9 @@ class Matrix:
 
     def __getitem__(self, key: Any) -> Array:
         rows, cols = _rows_and_cols(key)
+        # On the array of words, the same index would pick a word and not a column.
+        if self.field == 128 and isinstance(key, tuple) and key[0] is ...:
+            raise IndexError("give matrix[:, cols] for columns, or matrix[:][..., 0] for low words")
         if self.field != 1:
             return np.array(self.stored[rows, cols])
         if isinstance(cols, slice):
