@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -109,15 +110,38 @@ def ending(process: subprocess.Popen[str], seconds: float = 60) -> tuple[int, st
     return process.returncode, stderr
 
 
+class Gate:
+    """Holds a run after each change to its checkpoint, so that it cannot outrun the test."""
+
+    def __init__(self) -> None:
+        self.holding = Path(tempfile.mkdtemp(dir=Path.cwd().parent)) / "holding"
+        self.env = fault("none") | {"FAULT_GATE": self.holding}
+
+    def hold_when(
+        self, ready: Callable[[], object], ended: Callable[[], object] = lambda: False
+    ) -> None:
+        while True:
+            wait_until(lambda: self.holding.exists() or ended())
+            if ready() or ended():
+                return
+            self.holding.rmdir()
+
+    def open(self) -> None:
+        self.holding.parent.rename(f"{self.holding.parent}-open")
+
+
 def stop_midway(
     words: list[str],
     ready: Callable[[], object] = has_saved_work,
     env: dict[str, object] | None = None,
 ) -> str:
     """Stops a run once it has saved something, and gives its messages."""
-    with running(words, env) as process:
-        wait_until(lambda: ready() or process.poll() is not None)
-        process.send_signal(signal.SIGUSR1)
+    gate = Gate()
+    with running(words, gate.env | (env or {})) as process:
+        gate.hold_when(ready, lambda: process.poll() is not None)
+        assert process.poll() is None, ending(process)
+        os.kill(rank_pid(process, 0) or process.pid, signal.SIGUSR1)
+        gate.open()
         status, stderr = ending(process)
     assert status == STOPPED, stderr
     assert not OUTPUT.exists()

@@ -4,6 +4,7 @@
 //   FAULT=once   only that change does
 //   FAULT=kill   the process is killed there; a write gets half its bytes out first
 //   FAULT=no-locks   flock is not supported
+//   FAULT_GATE=PATH  after each rename in a checkpoint, it makes PATH and waits until that is gone
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -50,6 +52,13 @@ static int strike(void) {
     return -1;
 }
 
+static void wait_at_gate(void) {
+    const char *gate = getenv("FAULT_GATE");
+    if (gate && mkdir(gate, 0777) == 0)
+        while (access(gate, F_OK) == 0)
+            usleep(1000);
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved
 
 ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset) {
@@ -73,7 +82,10 @@ int fsync(int descriptor) {
 }
 
 int rename(const char *from, const char *to) {
-    return is_due("rename", to) ? strike() : renameat(AT_FDCWD, from, AT_FDCWD, to);
+    int result = is_due("rename", to) ? strike() : renameat(AT_FDCWD, from, AT_FDCWD, to);
+    if (result == 0 && strstr(to, ".checkpoint/"))
+        wait_at_gate();
+    return result;
 }
 
 int unlinkat(int directory, const char *name, int flags) {

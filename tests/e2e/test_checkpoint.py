@@ -63,6 +63,13 @@ def test_a_signal_to_any_rank_stops_the_run(number, rank):
     assert percent_kept(gf2flow(*ENDLESS, *BRIEFLY, status=STOPPED).stderr) > 0
 
 
+def test_mpirun_passes_the_warning_signal_on():
+    with running(command(*ENDLESS, *OFTEN, ranks=2)) as process:
+        wait_until(has_saved_work)
+        process.send_signal(signal.SIGUSR1)
+        assert ending(process, 20)[0] == STOPPED
+
+
 def test_the_checkpoint_is_good_after_mpirun_is_terminated():
     words = command(*ENDLESS, "-o", OUTPUT, ranks=2)
     with running(words, {"OMPI_MCA_odls_base_sigkill_timeout": 1}) as process:

@@ -12,6 +12,7 @@ from campaign import (
     OFTEN,
     OUTPUT,
     STOPPED,
+    Gate,
     has_saved_work,
     percent_kept,
     running,
@@ -112,9 +113,12 @@ def test_a_job_stops_before_its_time_limit(slurm, launcher):
 
 
 def test_a_job_requeues_itself_until_done(slurm):
-    job = slurm.submit("requeue.sbatch", "-k", "27..28", *OFTEN)
-    wait_until(has_saved_work)
+    gate = Gate()
+    job = slurm.submit("requeue.sbatch", "-k", "27..28", *OFTEN, **gate.env)
+    gate.hold_when(has_saved_work)
     slurm.node.run("scancel", "--batch", "--signal=USR1", job)
+    time.sleep(1)  # for the signal to pass through the shell and srun
+    gate.open()
     assert slurm.await_state(job, "PENDING", "FAILED", "COMPLETED")["Restarts"] == "1", log(job)
     time.sleep(1.5)  # slurmd refuses a job that it ended within the same second
     slurm.node.run("scontrol", "update", "job", job, "StartTime=now")
