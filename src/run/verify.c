@@ -28,12 +28,13 @@ static bool layouts_equal(const struct layout *a, const struct layout *b) {
     return equal;
 }
 
-// Text is left out, since a later release may word it differently.
+// The list of checks is left out, since a later release may word it differently.
 static bool check_facts(const struct facts *made, const struct facts *stored, struct error *error) {
     for (size_t i = 0; i < facts_count(made); i++) {
         const struct fact *fact = facts_at(made, i);
         const struct fact *found = facts_find(stored, fact->name, fact->type);
-        if (fact->type != FACT_TEXT && !(found && buffers_equal(&found->value, &fact->value)))
+        if (strcmp(fact->name, "checks") != 0 &&
+            !(found && buffers_equal(&found->value, &fact->value)))
             return fail(error, "its attribute '%s' does not fit its job and its data", fact->name);
     }
     return true;

@@ -126,6 +126,16 @@ def test_kept_classes_are_checked_by_the_definition(column):
     assert "out.h5:/census: class " in fault_in("out.h5")
 
 
+@pytest.mark.parametrize(("name", "text"), [("shard", "0/3"), ("k", "9"), ("covers", None)])
+def test_a_census_must_be_labelled_as_its_job_says(name, text):
+    gf2flow("census", "-k", 8, "--shard", "1/3", "-o", "part.h5")
+    with h5py.File("part.h5", "r+") as file:
+        del file["census"].attrs[name]
+        if text:
+            file["census"].attrs[name] = text
+    assert f"'{name}' does not fit" in refusal("verify", "part.h5", status=1)
+
+
 def test_an_incomplete_file_is_found():
     run_defined(8)
     shutil.copy("out.h5", "cut.h5")
