@@ -64,7 +64,7 @@ static bool is_streamed(const struct plan *plan, uint32_t node) {
     const struct task *task = plan_task(plan, node);
     const struct decision *decision = &plan->decisions[node];
     return decision->uses == 0 && shape_bytes(task->result) > STREAMED_FROM_BYTES &&
-           (is_stored(decision) || task->op->element || task->units > task->grain);
+           (is_stored(decision) || task->units > task->grain);
 }
 
 struct strategy {
