@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import h5py
-from timing import Bench, best_seconds, peak_megabytes, print_table, run
+from timing import REPEATS, Bench, best_seconds, peak_megabytes, print_table, run
 
 OPERAND_BYTES = 1 << 30
 CHAIN = ["xor", "and", "or", "andnot", "xor", "or", "xor", "andnot"]
@@ -25,11 +25,14 @@ def time_fusion(bench: Bench, operands: int, threads: int) -> list[object]:
         lines.append(f"  n{i}: {{op: {op}, inputs: [{before}, s{(i + 1) % operands}]}}")
     job = ["run", "job.yaml", "--device", "cpu", "--threads", threads]
     write_job(lines, steps[-1:])
-    fused = bench.node_seconds(steps[-1], *job, repeats=2)
+    fused = bench.node_seconds(steps[-1], *job)
     write_job(lines, steps)  # only outputs record their time
-    bench.gf2flow(*job, "--no-fusion", "-o", "timed.h5", "--force")
-    with h5py.File("timed.h5") as file:
-        unfused = sum(float(file[step].attrs["seconds"]) for step in steps)
+    tries = []
+    for _ in range(REPEATS):
+        bench.gf2flow(*job, "--no-fusion", "-o", "timed.h5", "--force")
+        with h5py.File("timed.h5") as file:
+            tries.append([float(file[step].attrs["seconds"]) for step in steps])
+    unfused = sum(map(min, zip(*tries, strict=True)))
     plain = float(run([bench.program("bench_pass"), OPERAND_BYTES, operands, threads]).stdout)
     return [operands, threads, fused, unfused, unfused / fused, plain, fused / plain]
 
