@@ -14,7 +14,7 @@ if [[ ${1-} == test ]]; then
     packages+=(pkg-config libcmocka-dev libm4ri-dev python3-pytest python3-h5py
                python3-pandas python3-matplotlib python3-pip python3-setuptools python3-wheel
                hdf5-tools dpkg-dev file git time)
-    packages+=('?name(^libnauty2?-dev$)') # its name differs between releases
+    packages+=('?and(?name(^libnauty2?-dev$),?version(.))') # named differently in some releases
 fi
 
 # Sets `python` to an interpreter that has what the tests import.
