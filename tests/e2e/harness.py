@@ -1,6 +1,7 @@
 """Starts the program as a user would, and reads what it wrote."""
 
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -29,6 +30,13 @@ MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none"]
 def command(*arguments, ranks=None, program=PROGRAM):
     launcher = [*MPIRUN, "-np", ranks] if ranks else []
     return [str(word) for word in [*launcher, program, *arguments]]
+
+
+def one_rank_each(commands):
+    """Starts a rank for each command. Open MPI 5.0.7 crashes on its own syntax for that."""
+    cases = (f"{rank}) exec {shlex.join(map(str, words))};;" for rank, words in enumerate(commands))
+    script = f"case $OMPI_COMM_WORLD_RANK in {' '.join(cases)} esac"
+    return command("-c", script, ranks=len(commands), program="sh")
 
 
 def environment(words, extra=None):

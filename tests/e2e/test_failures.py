@@ -24,7 +24,7 @@ from campaign import (
     stop_midway,
     wait_until,
 )
-from harness import EMULATED, command, datasets, gf2flow, messages, write_job
+from harness import EMULATED, command, datasets, gf2flow, messages, one_rank_each, write_job
 
 SMALL_JOB = """
 nodes:
@@ -160,9 +160,9 @@ def test_a_killed_rank_ends_the_job():
 
 def test_a_failed_gpu_ends_the_job():
     stop_midway(command(*ENDLESS, *OFTEN))
-    sound = command(*ENDLESS, *OFTEN, ranks=1)
+    sound = command(*ENDLESS, *OFTEN)
     failing = ["env", "GF2FLOW_EMULATOR_FAIL_AT=40", *command(*ENDLESS, *OFTEN, program=EMULATED)]
-    with running([*sound, ":", "-np", "1", *failing]) as process:
+    with running(one_rank_each([sound, failing])) as process:
         status, stderr = ending(process)
     assert status == 1 and "rank 1 on " in messages(stderr)[-1]
     assert percent_kept(gf2flow(*ENDLESS, *OFTEN, "--max-time", 0.02, status=STOPPED).stderr) > 0

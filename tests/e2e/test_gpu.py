@@ -4,7 +4,16 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import EMULATED, MPIRUN, datasets, execute, gf2flow, messages, refusal, write_job
+from harness import (
+    EMULATED,
+    datasets,
+    execute,
+    gf2flow,
+    messages,
+    one_rank_each,
+    refusal,
+    write_job,
+)
 
 # Transforms, products, look-ups and Boolean steps, with values that several nodes read.
 MIXED = """
@@ -38,10 +47,9 @@ def emulated(*options, **settings):
 
 def ranks_with(counts, *arguments):
     """The command for ranks that each see their own number of GPUs."""
-    words = [*MPIRUN]
-    for count in counts:
-        words += ["-np", 1, "env", f"GF2FLOW_EMULATOR_GPUS={count}", EMULATED, *arguments, ":"]
-    return words[:-1]
+    return one_rank_each(
+        [["env", f"GF2FLOW_EMULATOR_GPUS={count}", EMULATED, *arguments] for count in counts]
+    )
 
 
 def test_ranks_take_the_gpus_of_their_node_in_turn():
