@@ -84,7 +84,7 @@ struct name_list {
 static herr_t add_name(hid_t group UNUSED, const char *name, const H5L_info_t *link UNUSED,
                        void *context) {
     struct name_list *list = context;
-    return buffer_append(list->names, name, strlen(name) + 1, list->error) ? 0 : -1;
+    return buffer_append_string(list->names, name, list->error) ? 0 : -1;
 }
 
 bool h5_list_names(struct buffer *names, hid_t group, struct error *error) {

@@ -65,6 +65,8 @@ struct stored {
 // Refuses what is not a result file of a format that this release knows.
 MUST_CHECK bool result_open(struct result_file *result, const char *path, struct error *error);
 bool result_has(const struct result_file *result, const char *name);
+// Whether it is the result of the job with this key.
+bool result_is_of(const struct result_file *result, struct key job);
 MUST_CHECK bool result_read(struct stored *stored, const struct result_file *result,
                             const char *name, struct error *error);
 // Checks a matrix or a number, or a table's list, against its content hash.

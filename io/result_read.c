@@ -29,6 +29,11 @@ bool result_open(struct result_file *result, const char *path, struct error *err
     return h5_close(file, ok, error);
 }
 
+bool result_is_of(const struct result_file *result, struct key job) {
+    const char *key = facts_text(&result->facts, "job_key");
+    return key && strcmp(key, key_labelled(job).text) == 0;
+}
+
 void result_close(struct result_file *result) {
     if (result->reader)
         h5_close(result->reader->root, false, NULL);

@@ -2,16 +2,13 @@
 
 #include <string.h>
 
-static bool append_text(struct buffer *message, const char *text, struct error *error) {
-    return buffer_append(message, text, strlen(text) + 1, error);
-}
-
 bool task_encode(struct buffer *message, const struct task *task, struct error *error) {
     message->size = 0;
-    bool ok = append_text(message, task->op->name, error) &&
+    bool ok = buffer_append_string(message, task->op->name, error) &&
               buffer_append(message, task->inputs, task->input_count * sizeof *task->inputs, error);
     for (unsigned i = 0; ok && i < task->op->parameter_count; i++)
-        ok = append_text(message, task->arguments[i].text ? task->arguments[i].text : "", error);
+        ok = buffer_append_string(message, task->arguments[i].text ? task->arguments[i].text : "",
+                                  error);
     return ok;
 }
 

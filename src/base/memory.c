@@ -46,6 +46,10 @@ bool buffer_append(struct buffer *buffer, const void *bytes, size_t size, struct
     return end != NULL;
 }
 
+bool buffer_append_string(struct buffer *buffer, const char *string, struct error *error) {
+    return buffer_append(buffer, string, strlen(string) + 1, error);
+}
+
 void buffer_free(struct buffer *buffer) {
     free(buffer->bytes);
     *buffer = (struct buffer){0};

@@ -21,6 +21,9 @@ struct buffer {
 MUST_CHECK void *buffer_extend(struct buffer *buffer, size_t size, struct error *error);
 MUST_CHECK bool buffer_append(struct buffer *buffer, const void *bytes, size_t size,
                               struct error *error);
+// Appends a string with its final 0.
+MUST_CHECK bool buffer_append_string(struct buffer *buffer, const char *string,
+                                     struct error *error);
 void buffer_free(struct buffer *buffer);
 
 END_C

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "bitmatrix/bitmatrix.h"
 #include "cli/print.h"
 #include "field/field.h"
 #include "io/text_matrix.h"
@@ -111,7 +112,7 @@ static void print_row(const uint8_t *row, struct shape shape, enum format format
         if (col)
             putchar_unlocked(format == FORMAT_TABLE ? ' ' : ',');
         if (shape.field == 1) {
-            putchar_unlocked('0' + (row[col / 8] >> col % 8 & 1));
+            putchar_unlocked('0' + bit_at(row, col));
             continue;
         }
         u128 element = field_load(row, col, shape.field);

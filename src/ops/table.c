@@ -14,13 +14,6 @@ void layout_add(struct layout *layout, const char *name, enum column_type type, 
     layout->record_bytes += column->bytes;
 }
 
-const struct column *layout_find(const struct layout *layout, const char *name) {
-    for (unsigned i = 0; i < layout->count; i++)
-        if (strcmp(layout->columns[i].name, name) == 0)
-            return &layout->columns[i];
-    return NULL;
-}
-
 u128 record_number(const uint8_t *record, const struct column *column) {
     u128 number = 0;
     memcpy(&number, record + column->offset, column->bytes);

@@ -26,8 +26,6 @@ struct layout {
 
 // Appends a column; there must be room. `words` matters only to COLUMN_POINTS.
 void layout_add(struct layout *layout, const char *name, enum column_type type, unsigned words);
-// NULL if there is no such column.
-const struct column *layout_find(const struct layout *layout, const char *name);
 // The value of a column that is not COLUMN_POINTS.
 u128 record_number(const uint8_t *record, const struct column *column);
 

@@ -35,10 +35,6 @@ static bool key_of_file(struct key *key, struct resolver *resolver, const char *
     return ok;
 }
 
-static bool add_text(struct buffer *material, const char *text, struct error *error) {
-    return buffer_append(material, text, strlen(text) + 1, error);
-}
-
 // An argument that is absent or has its default is left out, so that a release can add a parameter
 // without changing the keys of stored results.
 static bool add_argument(struct resolver *resolver, const struct parameter *parameter,
@@ -46,11 +42,11 @@ static bool add_argument(struct resolver *resolver, const struct parameter *para
     struct key file;
     if (!text || (parameter->fallback && strcmp(text, parameter->fallback) == 0))
         return true;
-    return add_text(&resolver->material, parameter->name, error) &&
+    return buffer_append_string(&resolver->material, parameter->name, error) &&
            (parameter->type == PARAMETER_FILE
                 ? key_of_file(&file, resolver, text, error) &&
                       buffer_append(&resolver->material, &file, sizeof file, error)
-                : add_text(&resolver->material, text, error));
+                : buffer_append_string(&resolver->material, text, error));
 }
 
 static bool make_key(struct decision *decision, struct resolver *resolver, const struct task *task,
@@ -58,7 +54,7 @@ static bool make_key(struct decision *decision, struct resolver *resolver, const
     struct buffer *material = &resolver->material;
     uint32_t version = task->op->version;
     material->size = 0;
-    bool ok = add_text(material, task->op->name, error) &&
+    bool ok = buffer_append_string(material, task->op->name, error) &&
               buffer_append(material, &version, sizeof version, error);
     for (unsigned i = 0; ok && i < decision->input_count; i++)
         ok = buffer_append(material, &resolver->plan->decisions[decision->inputs[i]].key,

@@ -21,8 +21,7 @@ static bool read_job(struct job *job, const char *path, struct error *error) {
     bool ok = result_open(&result, path, error) && verify_read_job(job, &result, path, error) &&
               check_joinable(job, error) &&
               plan_resolve(&plan, job, (struct plan_options){0}, error);
-    const char *key = facts_text(&result.facts, "job_key");
-    if (ok && !(key && strcmp(key, key_labelled(plan.key).text) == 0))
+    if (ok && !result_is_of(&result, plan.key))
         ok = refuse(error,
                     "%s was changed, or made by a release that counts in another way; run its job "
                     "again",

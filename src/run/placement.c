@@ -85,9 +85,12 @@ static bool move_inputs(const struct placement *placement, struct error *error) 
     bool may_stay = assignment->use_gpu && !assignment->shared;
     for (unsigned i = 0; i < placement->launch->input_count; i++) {
         bool overwritten = placement->launch->inputs[i] == placement->step->overwrites;
-        if (placement->resident        ? !value_to_device(assignment->inputs[i], gpu, error)
-            : !may_stay || overwritten ? !value_to_host(assignment->inputs[i], gpu, error)
-                                       : false)
+        bool ok = true;
+        if (placement->resident)
+            ok = value_to_device(assignment->inputs[i], gpu, error);
+        else if (!may_stay || overwritten)
+            ok = value_to_host(assignment->inputs[i], gpu, error);
+        if (!ok)
             return false;
     }
     return true;

@@ -22,9 +22,7 @@ void run_note(const struct run *run, const char *format, ...) {
 static bool holds_this_job(const struct run *run) {
     struct result_file result;
     struct error reason;
-    const char *key =
-        result_open(&result, run->output, &reason) ? facts_text(&result.facts, "job_key") : NULL;
-    bool same = key && strcmp(key, key_labelled(run->plan->key).text) == 0;
+    bool same = result_open(&result, run->output, &reason) && result_is_of(&result, run->plan->key);
     for (size_t i = 0; same && i < run->plan->job->output_count; i++) {
         const struct output *output = &run->plan->job->outputs[i];
         if (run->plan->decisions[output->node].stand_in == NO_NODE)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/splitmix.h"
+#include "bitmatrix/bitmatrix.h"
 #include "field/field.h"
 #include "io/job_file.h"
 
@@ -76,7 +77,7 @@ static u128 source_at(struct entries *entries, uint64_t row, uint64_t col) {
     if (source->task)
         return source->task->op->define(source->task, NULL, row, col);
     const uint8_t *bytes = matrix_row(source->matrix, row);
-    return source->matrix.field == 1 ? bytes[col / 8] >> col % 8 & 1
+    return source->matrix.field == 1 ? bit_at(bytes, col)
                                      : field_load(bytes, col, source->matrix.field);
 }
 
